@@ -1,0 +1,49 @@
+import js from '@eslint/js';
+import tseslint from 'typescript-eslint';
+
+/** A folder of src/ imports only from those before it. */
+const LAYERS = [
+  'platform',
+  'terminology',
+  'timeline',
+  'sources',
+  'tasks',
+  'features',
+  'learners',
+  'bundle',
+  'scoring',
+  'evaluation',
+  'training',
+  'findings',
+  'store',
+  'views',
+  'server',
+  'demo',
+  'cli',
+];
+const MEDICAL = ['terminology', 'timeline', 'sources', 'tasks', 'features'];
+const KNOWS_FHIR = ['sources', 'views', 'server', 'demo'];
+
+const layerRules = LAYERS.map((layer, index) => {
+  const barred = [...LAYERS.slice(index + 1), ...(layer === 'learners' ? MEDICAL : [])];
+  const patterns = barred.map((folder) => ({
+    regex: `^(\\.\\./)+${folder}/`,
+    message: `${layer}/ may not import from ${folder}/: see docs/architecture.md.`,
+  }));
+  if (!KNOWS_FHIR.includes(layer)) patterns.push({ regex: '^fhir/', message: `${layer}/ does not know FHIR's shapes.` });
+  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
+export default tseslint.config(
+  { ignores: ['dist', '.cache'] },
+  js.configs.recommended,
+  tseslint.configs.recommended,
+  {
+    files: ['src/**'],
+    extends: [tseslint.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }] },
+  },
+  { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
+  layerRules,
+);

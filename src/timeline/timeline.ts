@@ -1,0 +1,109 @@
+import { YEAR_MS } from '../platform/time.js';
+
+export const EVENT_KINDS = ['diagnosis', 'measurement', 'drug', 'procedure', 'insurance'] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+
+export type Sex = 'female' | 'male';
+
+/** One fact of a chart. */
+export interface TimelineEvent {
+  readonly kind: EventKind;
+  /** An OMOP-style token: `ICD10CM/E11.9`, `LOINC/4548-4`, `RxNorm/6809`, `Insurance/Medicare`. */
+  readonly code: string;
+  /** When it happened: the diagnosis was made, the sample taken, the drug ordered or given. */
+  readonly time: number;
+  /** When it entered the chart. Never before `time`. */
+  readonly known: number;
+  /** The source gives no date. `time` and `known` are then the earliest instant at which it was surely there. */
+  readonly undated?: boolean;
+  /** The date as the source wrote it, in its own zone and perhaps partial. For display only. */
+  readonly date?: string;
+  /** The id of its visit, which may be missing from `visits`. */
+  readonly visit?: string;
+  /** A measurement's result, in the canonical unit of its code. */
+  readonly value?: number;
+  readonly comparator?: '<' | '<=' | '>=' | '>';
+  /** A diagnosis's rank in its visit; 1 is the principal one. */
+  readonly rank?: number;
+  readonly basis?: 'documented' | 'billed';
+  /** The diagnosis came through a map, so `code` is not one that anybody assigned. */
+  readonly translated?: boolean;
+  /** The record that it came from, such as `Condition/123`. */
+  readonly source?: string;
+}
+
+export interface Visit {
+  readonly id: string;
+  readonly code: 'Visit/IP' | 'Visit/ER' | 'Visit/OP';
+  readonly start: number;
+  /** Missing while the visit goes on, or where the source does not say. */
+  readonly end?: number;
+  readonly state: 'planned' | 'open' | 'finished';
+  /** The ids of the encounters that are part of it, such as its emergency and intensive-care legs. */
+  readonly parts?: readonly string[];
+}
+
+/** A record that was there and did not become an event. */
+export interface Omission {
+  readonly kind: EventKind | 'visit';
+  /** `code`: no map has it. `unit`: it cannot be converted. `unreadable`: it is malformed, or a part is missing. */
+  readonly reason: 'code' | 'unit' | 'unreadable';
+  /** The code or name, for a person to look up. This is chart text. */
+  readonly label: string;
+  readonly time?: number;
+  readonly visit?: string;
+}
+
+/** A part of the chart that could not be read, or not to its end. Nothing may be concluded from its absence. */
+export interface Gap {
+  readonly kind: EventKind | 'visit';
+  /** What is missing and why, in our own words: "lab results (the FHIR server answered 500)". */
+  readonly description: string;
+}
+
+/** One patient's chart, the same from every source. */
+export interface Timeline {
+  readonly patientId: string;
+  readonly birth?: number;
+  readonly death?: number;
+  readonly sex?: Sex;
+  /** In the order of `compareEvents`. */
+  readonly events: readonly TimelineEvent[];
+  /** By start. */
+  readonly visits: readonly Visit[];
+  readonly omissions: readonly Omission[];
+  readonly gaps: readonly Gap[];
+}
+
+/** A total order, so that neither scores nor cards depend on the order in which records arrived. */
+export function compareEvents(a: TimelineEvent, b: TimelineEvent): number {
+  return (
+    a.time - b.time ||
+    compareText(a.code, b.code) ||
+    (a.value ?? 0) - (b.value ?? 0) ||
+    compareText(a.source ?? '', b.source ?? '')
+  );
+}
+
+export function compareText(a: string, b: string): number {
+  return a < b ? -1 : a > b ? 1 : 0;
+}
+
+/** The events that were known at `at`, inclusive. */
+export function knownAt(timeline: Timeline, at: number): TimelineEvent[] {
+  return timeline.events.filter((event) => event.known <= at);
+}
+
+export function ageInYears(timeline: Timeline, at: number): number | undefined {
+  return timeline.birth === undefined || timeline.birth > at ? undefined : (at - timeline.birth) / YEAR_MS;
+}
+
+/** The visit with this id, or the one that it is a part of. */
+export function findVisit(timeline: Timeline, id: string): Visit | undefined {
+  return timeline.visits.find((visit) => visit.id === id || visit.parts?.includes(id));
+}
+
+/** The three-character category of a diagnosis token: `ICD10CM/E11.9` gives `E11`. */
+export function categoryOf(token: string): string {
+  return token.slice(8, 11);
+}
