@@ -1,0 +1,20 @@
+#!/usr/bin/env node
+import { createRequire } from 'node:module';
+import { Command } from 'commander';
+import { ForechartError } from '../platform/errors.js';
+
+const { version, description } = createRequire(import.meta.url)('../../package.json') as {
+  version: string;
+  description: string;
+};
+
+const program = new Command('forechart').description(description).version(version);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  // A system error (no such file, no space, no permission) names its own cause. Anything else is a bug: keep its stack.
+  if (!(error instanceof ForechartError || (error instanceof Error && 'syscall' in error))) throw error;
+  console.error(`forechart: ${error.message}`);
+  process.exitCode = 1;
+}

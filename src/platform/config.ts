@@ -1,0 +1,67 @@
+import { dirname, resolve } from 'node:path';
+import { z } from 'zod';
+import { isSecureUrl, withoutTrailingSlash } from './urls.js';
+import { readJsonFile, validate } from './validate.js';
+
+const text = z.string().min(1);
+const webUrl = z.url({ protocol: /^https?$/ });
+const secureUrl = z.string().refine(isSecureUrl, 'must be an https URL, or an http URL on loopback');
+const publicKey = z
+  .looseObject({ kty: z.enum(['EC', 'RSA', 'OKP']) })
+  .refine((key) => !('d' in key), 'is a private key; give only the public one');
+
+const clientSchema = z
+  .strictObject({
+    issuer: text,
+    jwks: z.looseObject({ keys: z.array(publicKey).min(1) }).optional(),
+    jwksUri: secureUrl.optional(),
+    fhirServers: z.array(secureUrl).default([]),
+    tenants: z.array(text).min(1).optional(),
+  })
+  .refine((client) => !client.jwks !== !client.jwksUri, 'needs either jwks or jwksUri');
+
+const coding = z.strictObject({ system: text, code: text });
+
+const configSchema = z
+  .strictObject({
+    publicUrl: webUrl.transform(withoutTrailingSlash).optional(),
+    clients: z
+      .array(clientSchema)
+      .refine((clients) => new Set(clients.map((c) => c.issuer)).size === clients.length, 'names an issuer twice')
+      .default([]),
+    fhirServers: z.array(secureUrl).default([]),
+    corsOrigins: z.array(webUrl.transform((url) => new URL(url).origin)).default([]),
+    deadlineMs: z.int().min(50).max(120_000).default(4000),
+    models: z.partialRecord(z.enum(['next-visit', 'code-audit']), text).default({}),
+    /** Laid over the files in cds-services/, and checked with them. */
+    services: z.record(text, z.record(text, z.unknown())).default({}),
+    terminology: z
+      .strictObject({
+        codeSystems: z.record(text, text).default({}),
+        maps: z.array(coding.extend({ target: coding })).default([]),
+        conceptMaps: z.array(text).default([]),
+      })
+      .prefault({}),
+  })
+  .refine((config) => config.clients.length === 0 || config.publicUrl !== undefined, {
+    path: ['publicUrl'],
+    message: "is needed with clients, to check each JWT's audience",
+  });
+
+export type Config = z.output<typeof configSchema>;
+export type ClientConfig = z.output<typeof clientSchema>;
+
+export function parseConfig(json: unknown): Config {
+  return validate(configSchema, json, 'invalid-config', 'Invalid config');
+}
+
+/** Reads a config file. The paths in it are relative to the file. */
+export function readConfig(path: string): Config {
+  const config = readJsonFile(configSchema, path, 'invalid-config');
+  const beside = (file: string): string => resolve(dirname(path), file);
+  return {
+    ...config,
+    models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, beside(dir)])),
+    terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
+  };
+}

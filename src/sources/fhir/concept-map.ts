@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import type { Config } from '../../platform/config.js';
+import { readJsonFile } from '../../platform/validate.js';
+import { type CodeMapping, loadTerminology, type Terminology } from '../../terminology/terminology.js';
+
+const target = z.object({
+  code: z.string().optional(),
+  equivalence: z.string().optional(),
+  relationship: z.string().optional(),
+  dependsOn: z.array(z.unknown()).optional(),
+});
+
+const conceptMapSchema = z.object({
+  resourceType: z.literal('ConceptMap'),
+  group: z.array(
+    z.object({
+      source: z.string(),
+      target: z.string(),
+      element: z.array(z.object({ code: z.string(), target: z.array(target).default([]) })),
+    }),
+  ),
+});
+
+/** R4's and R5's words for a target that is true of every patient who has the source code. */
+const IMPLIED = new Set(['equivalent', 'equal', 'wider', 'subsumes', 'source-is-narrower-than-target']);
+
+/** The rows of a ConceptMap that hold without conditions. The codes of its other rows stay unmapped. */
+function readConceptMap(path: string): CodeMapping[] {
+  return readJsonFile(conceptMapSchema, path, 'invalid-config').group.flatMap((group) =>
+    group.element.flatMap((element) =>
+      element.target.flatMap(({ code, equivalence, relationship, dependsOn }) =>
+        code !== undefined && !dependsOn?.length && IMPLIED.has(equivalence ?? relationship ?? 'equivalent')
+          ? [{ system: group.source, code: element.code, target: { system: group.target, code } }]
+          : [],
+      ),
+    ),
+  );
+}
+
+/** The shipped terminology, with the site's code systems, maps and ConceptMap files. */
+export function loadSiteTerminology({ codeSystems, maps, conceptMaps }: Config['terminology']): Terminology {
+  return loadTerminology({ codeSystems, maps: [...maps, ...conceptMaps.flatMap(readConceptMap)] });
+}
