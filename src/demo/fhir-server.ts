@@ -1,0 +1,116 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { promisify } from 'node:util';
+import cors from 'cors';
+import express, { type ErrorRequestHandler, type Response } from 'express';
+import type { Bundle, CapabilityStatement, FhirResource, OperationOutcomeIssue } from 'fhir/r4.js';
+import { indexResources, type ResourceIndex, search, SEARCH_PARAMETERS, searchset } from './resource-index.js';
+
+export { prefetchFor } from './prefetch.js';
+export { indexResources, type ResourceIndex } from './resource-index.js';
+
+export interface FhirServerOptions {
+  /** The most resources on a page, whatever `_count` asks for. 200 by default. */
+  readonly pageSize?: number;
+  /** The origins of browser apps that may read from it. */
+  readonly corsOrigins?: readonly string[];
+}
+
+export interface FhirServer {
+  /** The FHIR base URL. */
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+const RESOURCE_TYPE = /^[A-Z][A-Za-z]+$/;
+
+/** Serves `resources`, read-only and with no authorization, on a free loopback port. */
+export async function startFhirServer(
+  resources: readonly FhirResource[],
+  { pageSize = 200, corsOrigins = [] }: FhirServerOptions = {},
+): Promise<FhirServer> {
+  const index = indexResources(resources);
+  const app = express().disable('etag');
+  const server = app.listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/fhir`;
+  const capabilities = capabilitiesOf(index, url);
+
+  app.use(cors({ origin: [...corsOrigins] }));
+  app.get('/fhir/metadata', (_, response) => send(response, 200, capabilities));
+  app.get('/fhir/:type/:id', ({ params }, response) => {
+    const resource = index.byReference.get(`${params.type}/${params.id}`);
+    if (resource) send(response, 200, resource);
+    else refuse(response, 404, 'not-found', 'There is no resource with this type and id.');
+  });
+  app.get('/fhir/:type', ({ params, originalUrl }, response, next) => {
+    if (!RESOURCE_TYPE.test(params.type)) return next();
+    const self = new URL(originalUrl, url);
+    const count = Number(self.searchParams.get('_count') ?? pageSize);
+    const offset = Number(self.searchParams.get('_offset') ?? 0);
+    if (![count, offset].every((number) => Number.isInteger(number) && number >= 0)) {
+      return refuse(response, 400, 'invalid', '_count and _offset must be whole numbers.');
+    }
+    const matches = search(index, params.type, self.searchParams);
+    send(response, 200, pageOf(matches, offset, Math.min(count, pageSize), self, url));
+  });
+  app.use(({ method }, response) => {
+    if (method === 'GET') refuse(response, 404, 'not-supported', 'This server offers read, search and /metadata.');
+    else refuse(response.set('Allow', 'GET'), 405, 'not-supported', 'This server is read-only.');
+  });
+  app.use(refuseUndecodable);
+
+  return {
+    url,
+    close(): Promise<void> {
+      const closed = promisify(server.close.bind(server))();
+      server.closeAllConnections();
+      return closed;
+    },
+  };
+}
+
+function pageOf(matches: readonly FhirResource[], offset: number, count: number, self: URL, baseUrl: string): Bundle {
+  const link = [{ relation: 'self', url: self.href }];
+  if (count > 0 && offset + count < matches.length) {
+    const next = new URL(self);
+    next.searchParams.set('_offset', String(offset + count));
+    link.push({ relation: 'next', url: next.href });
+  }
+  return { ...searchset(matches.slice(offset, offset + count), matches.length, baseUrl), link };
+}
+
+function capabilitiesOf(index: ResourceIndex, url: string): CapabilityStatement {
+  return {
+    resourceType: 'CapabilityStatement',
+    status: 'active',
+    date: new Date().toISOString(),
+    kind: 'instance',
+    implementation: { description: "Forechart's read-only sample server", url },
+    fhirVersion: '4.0.1',
+    format: ['json'],
+    rest: [
+      {
+        mode: 'server',
+        resource: [...index.byType.keys()].map((type) => ({
+          type: type as FhirResource['resourceType'],
+          interaction: [{ code: 'read' }, { code: 'search-type' }],
+        })),
+        searchParam: Object.entries(SEARCH_PARAMETERS).map(([name, { type }]) => ({ name, type })),
+      },
+    ],
+  };
+}
+
+const refuseUndecodable: ErrorRequestHandler = (error, _request, response, next) => {
+  if (error instanceof URIError) refuse(response, 400, 'invalid', 'The URL is not validly encoded.');
+  else next(error);
+};
+
+function refuse(response: Response, status: number, code: OperationOutcomeIssue['code'], diagnostics: string): void {
+  send(response, status, { resourceType: 'OperationOutcome', issue: [{ severity: 'error', code, diagnostics }] });
+}
+
+function send(response: Response, status: number, resource: FhirResource): void {
+  response.status(status).type('application/fhir+json').json(resource);
+}
