@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import { promisify } from 'node:util';
 import cors from 'cors';
-import express, { type ErrorRequestHandler, type Response } from 'express';
+import express, { type ErrorRequestHandler, type RequestHandler, type Response } from 'express';
 import type { Bundle, CapabilityStatement, FhirResource, OperationOutcomeIssue } from 'fhir/r4.js';
 import { indexResources, type ResourceIndex, search, SEARCH_PARAMETERS, searchset } from './resource-index.js';
 
@@ -43,9 +43,10 @@ export async function startFhirServer(
     if (resource) send(response, 200, resource);
     else refuse(response, 404, 'not-found', 'There is no resource with this type and id.');
   });
-  app.get('/fhir/:type', ({ params, originalUrl }, response, next) => {
+  const answerSearch: RequestHandler<{ type: string }> = ({ params, originalUrl, body }, response, next) => {
     if (!RESOURCE_TYPE.test(params.type)) return next();
-    const self = new URL(originalUrl, url);
+    const self = new URL(`${url}/${params.type}${new URL(originalUrl, url).search}`);
+    for (const [name, value] of new URLSearchParams(body as string | undefined)) self.searchParams.append(name, value);
     const count = Number(self.searchParams.get('_count') ?? pageSize);
     const offset = Number(self.searchParams.get('_offset') ?? 0);
     if (![count, offset].every((number) => Number.isInteger(number) && number >= 0)) {
@@ -53,12 +54,14 @@ export async function startFhirServer(
     }
     const matches = search(index, params.type, self.searchParams);
     send(response, 200, pageOf(matches, offset, Math.min(count, pageSize), self, url));
-  });
+  };
+  app.get('/fhir/:type', answerSearch);
+  app.post('/fhir/:type/_search', express.text({ type: 'urlencoded' }), answerSearch);
   app.use(({ method }, response) => {
     if (method === 'GET') refuse(response, 404, 'not-supported', 'This server offers read, search and /metadata.');
     else refuse(response.set('Allow', 'GET'), 405, 'not-supported', 'This server is read-only.');
   });
-  app.use(refuseUndecodable);
+  app.use(refuseUnreadable);
 
   return {
     url,
@@ -102,8 +105,8 @@ function capabilitiesOf(index: ResourceIndex, url: string): CapabilityStatement 
   };
 }
 
-const refuseUndecodable: ErrorRequestHandler = (error, _request, response, next) => {
-  if (error instanceof URIError) refuse(response, 400, 'invalid', 'The URL is not validly encoded.');
+const refuseUnreadable: ErrorRequestHandler = (error: { status?: number }, _request, response, next) => {
+  if (error.status) refuse(response, error.status, 'invalid', 'The URL or the body cannot be read.');
   else next(error);
 };
 

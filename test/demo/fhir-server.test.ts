@@ -66,6 +66,12 @@ describe('the sample FHIR server', () => {
     expect(idsIn(await get(path))).toEqual(ids);
   });
 
+  test('searches by POST, with parameters in the URL and the form', async () => {
+    const body = new URLSearchParams({ patient: 'a' });
+    const response = await fetch(`${server.url}/Observation/_search?category=laboratory`, { method: 'POST', body });
+    expect(idsIn(await response.json())).toEqual(['o1', 'o2', 'o5']);
+  });
+
   test('leaves `entry` out when nothing matches', async () => {
     const bundle = await get('Procedure?patient=a');
     expect(bundle).toMatchObject({ type: 'searchset', total: 0 });
