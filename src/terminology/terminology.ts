@@ -1,0 +1,98 @@
+import { type Coding, loadCodeSystems, type StandardCode } from './code-systems.js';
+import { type Diagnosis, loadIcd9Rows, loadSnomedMap, resolveDiagnosis } from './diagnoses.js';
+import { ingredientsByCode, ingredientsByName, loadDrugs } from './drugs.js';
+import { type Icd10cm, icd10cm, icd10cmTitle, loadIcd10cmRows } from './icd10cm.js';
+import { displayUnit, loadLabTests, type Measurement, type Quantity, resolveMeasurement } from './measurements.js';
+import { resolveProcedure } from './procedures.js';
+import { type CodeMapping, loadSiteMaps } from './site-maps.js';
+
+export { VOCABULARIES } from './code-systems.js';
+export type { TabularNotes } from './icd10cm.js';
+export type { CodeMapping, Coding, Diagnosis, Icd10cm, Measurement, Quantity };
+
+export interface SiteTerminology {
+  /** A local system's URI, and the vocabulary that it really is. `name` means that its codes are drug names. */
+  codeSystems?: Record<string, string>;
+  maps?: readonly CodeMapping[];
+}
+
+/** Turns a concept's codings into tokens. A `system` may be a FHIR URI, an OID or one of `VOCABULARIES`. */
+export interface Terminology {
+  /** From the first of these that is there: ICD-10-CM, the site's map, WHO ICD-10, ICD-9-CM, SNOMED CT. */
+  diagnosis(codings: readonly Coding[]): Diagnosis | undefined;
+  /** One token for equivalent LOINC codes, and the value in its canonical unit. A missing unit is never guessed. */
+  measurement(codings: readonly Coding[], quantity?: Quantity): Measurement;
+  /** Ingredient tokens, none if unmapped: from an ingredient's code, else the site's map, else the names in the text. */
+  drug(codings: readonly Coding[], texts?: readonly string[]): readonly string[];
+  procedure(codings: readonly Coding[]): string | undefined;
+  /** An ICD-10-CM title, a test's short name or an ingredient's name. */
+  title(token: string): string | undefined;
+  /** A test's canonical unit, for display. */
+  unit(token: string): string | undefined;
+  readonly icd10cm: Icd10cm;
+}
+
+/**
+ * The shipped tables, read once a process, with a site's own systems and maps over them.
+ * @throws `invalid-config`, naming the row, if a target is no known vocabulary or no ICD-10-CM code.
+ */
+export function loadTerminology(site: SiteTerminology = {}): Terminology {
+  // Read now, so that neither the wait nor a damaged install falls on the first hook.
+  for (const load of [loadIcd10cmRows, loadIcd9Rows, loadSnomedMap, loadLabTests, loadDrugs]) load();
+  const vocabularyOf = loadCodeSystems(site.codeSystems);
+  const targetsOf = loadSiteMaps(site.maps ?? [], vocabularyOf);
+
+  function standardCodes(codings: readonly Coding[]): Record<'native' | 'siteMapped', StandardCode[]> {
+    const native: StandardCode[] = [];
+    const siteMapped: StandardCode[] = [];
+    for (const { system = '', code } of codings) {
+      if (!code) continue;
+      const vocabulary = vocabularyOf(system);
+      if (vocabulary) native.push({ vocabulary, code });
+      const targets = targetsOf(system, code);
+      if (targets) siteMapped.push(...targets);
+    }
+    return { native, siteMapped };
+  }
+
+  return {
+    diagnosis(codings) {
+      const { native, siteMapped } = standardCodes(codings);
+      return resolveDiagnosis(native, siteMapped);
+    },
+    measurement(codings, quantity) {
+      const { native, siteMapped } = standardCodes(codings);
+      return resolveMeasurement(native.concat(siteMapped), quantity);
+    },
+    drug(codings, texts = []) {
+      const { native, siteMapped } = standardCodes(codings);
+      return (
+        ingredientsByCode(native) ??
+        ingredientsByCode(siteMapped) ??
+        ingredientsByName(siteMapped) ??
+        ingredientsByName(native, [...codings.map(({ display }) => display), ...texts]) ??
+        []
+      );
+    },
+    procedure(codings) {
+      const { native, siteMapped } = standardCodes(codings);
+      return resolveProcedure(siteMapped) ?? resolveProcedure(native);
+    },
+    title,
+    unit,
+    icd10cm,
+  };
+}
+
+function title(token: string): string | undefined {
+  const [prefix, code = ''] = token.split('/');
+  if (prefix === 'ICD10CM') return icd10cmTitle(code);
+  if (prefix === 'LOINC') return loadLabTests().get(code)?.name;
+  return prefix === 'RxNorm' ? loadDrugs().ingredients.get(code)?.name : undefined;
+}
+
+function unit(token: string): string | undefined {
+  const [prefix, code = ''] = token.split('/');
+  const test = prefix === 'LOINC' ? loadLabTests().get(code) : undefined;
+  return test && displayUnit(test);
+}
