@@ -2,6 +2,8 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
+import { evaluateCommand } from './evaluate.js';
+import { trainCommand } from './train.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
   version: string;
@@ -9,6 +11,8 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 };
 
 const program = new Command('forechart').description(description).version(version);
+program.addCommand(trainCommand());
+program.addCommand(evaluateCommand());
 
 try {
   await program.parseAsync();

@@ -1,0 +1,61 @@
+import type { Bundle } from '../bundle/format.js';
+import { addOutcome, noOutcomes } from '../learners/outcomes.js';
+import { createScorer } from '../scoring/model.js';
+import type { AuditExample } from '../tasks/code-audit.js';
+import { auroc, averagePrecision, type Band, calibrationBands, mean } from './metrics.js';
+
+export interface LabelScores {
+  readonly label: string;
+  readonly rows: number;
+  readonly positives: number;
+  /** The average precision of guessing, whose AUROC is 0.5. */
+  readonly prevalence: number;
+  readonly meanPrediction: number;
+  readonly auroc?: number;
+  readonly auprc?: number;
+}
+
+export interface AuditFigures {
+  readonly task: 'code-audit';
+  readonly rows: number;
+  readonly labels: LabelScores[];
+  /** All labels together. */
+  readonly calibration: Band[];
+}
+
+const EDGES = [0, 0.05, 0.2, 0.5, 0.8, 1];
+
+export function evaluateCodeAudit(bundle: Bundle, examples: readonly AuditExample[]): AuditFigures {
+  const scorer = createScorer(bundle);
+  const probabilities = examples.map((example) => scorer.score(example.timeline, example).probabilities);
+  return auditFigures(scorer.labels, examples, probabilities);
+}
+
+/** `probabilities` is by example, then label. A label that no example has is left out. */
+export function auditFigures(
+  labels: readonly string[],
+  examples: readonly AuditExample[],
+  probabilities: readonly ArrayLike<number>[],
+): AuditFigures {
+  const byLabel = labels.map((_, label) => {
+    const outcomes = noOutcomes();
+    examples.forEach(({ truth }, row) => {
+      if (truth[label] !== undefined) addOutcome(outcomes, probabilities[row]![label]!, truth[label]);
+    });
+    return outcomes;
+  });
+  const scores = byLabel.flatMap((outcomes, label) => {
+    const predictions = [...outcomes.positives, ...outcomes.negatives];
+    if (predictions.length === 0) return [];
+    return {
+      label: labels[label]!,
+      rows: predictions.length,
+      positives: outcomes.positives.length,
+      prevalence: outcomes.positives.length / predictions.length,
+      meanPrediction: mean(predictions)!,
+      auroc: auroc(outcomes),
+      auprc: averagePrecision(outcomes),
+    };
+  });
+  return { task: 'code-audit', rows: examples.length, labels: scores, calibration: calibrationBands(byLabel, EDGES) };
+}

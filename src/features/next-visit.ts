@@ -1,0 +1,91 @@
+import type { EventKind, Sex } from '../timeline/timeline.js';
+import { demographicFeatures, scaledAge } from './demographics.js';
+import type { Extent, Feature } from './feature.js';
+import type { History, Trail } from './history.js';
+
+/** The subject of the features that describe the chart as a whole. No chart entry stands behind them. */
+export const WHOLE_CHART = 'chart';
+
+/** What can be said about a code of each kind. A recipe chooses among these. */
+export const ASPECTS = {
+  diagnosis: ['present', 'diluted', 'days', 'last', 'recent', 'fading', 'share', 'streak', 'crowded', 'age'],
+  measurement: ['present', 'value'],
+  drug: ['present'],
+  procedure: ['present'],
+  insurance: ['present'],
+} as const satisfies Record<EventKind, readonly string[]>;
+
+const RECENT_DAYS = 60;
+const FADING_DAYS = 300;
+/** The weight of a day with diagnoses, relative to the one after it. */
+const STREAK_DECAY = 0.6;
+
+/** Each subject that the chart has gets all of its aspects, zeros too, so that an explanation can sum them. */
+export function nextVisitFeatures(history: History, age: number | undefined, sex: Sex | undefined): Feature[] {
+  const features = demographicFeatures(age, sex);
+  const days = history.diagnosisDaysAgo;
+  const categories = countKind(history, 'diagnosis');
+  const lastDay = days.at(-1) ?? Infinity;
+  const crowding = Math.log1p(categories) / 2;
+  const addWhole = (aspect: string, value: number): number =>
+    features.push({ name: WHOLE_CHART, aspect, subject: WHOLE_CHART, value, events: [] });
+  addWhole('categories', crowding);
+  addWhole('days', Math.log1p(days.length) / 2);
+  addWhole('recent', Math.exp(-lastDay / RECENT_DAYS));
+
+  for (const trail of history.trails) {
+    const { token, events, daysAgo } = trail;
+    const add = (aspect: string, value: number): number =>
+      features.push({ name: token, aspect, subject: token, value, events });
+    add('present', 1);
+    if (trail.kind === 'measurement') {
+      const latest = events.findLast(({ value }) => value !== undefined);
+      if (latest) add('value', latest.value!);
+    } else if (trail.kind === 'diagnosis') {
+      const since = daysAgo.at(-1) ?? Infinity;
+      const streak = streakOf(trail, days);
+      add('diluted', (0.5 + streak) / Math.sqrt(categories));
+      add('days', Math.log1p(daysAgo.length));
+      add('last', Number(daysAgo.length > 0 && since === lastDay));
+      add('recent', Math.exp(-since / RECENT_DAYS));
+      add('fading', Math.exp(-since / FADING_DAYS));
+      add('share', daysAgo.length / (days.length + 1));
+      add('streak', streak);
+      add('crowded', crowding - 0.8);
+      add('age', scaledAge(age));
+    }
+  }
+  return features;
+}
+
+/** Only the kinds that the model reads are measured. */
+export function historyExtent(history: History, kinds: readonly string[]): Extent {
+  const extent: Extent = {};
+  if (kinds.includes('diagnosis')) {
+    extent['distinct diagnoses'] = countKind(history, 'diagnosis');
+    extent['days with diagnoses'] = history.diagnosisDaysAgo.length;
+    extent['days since the last diagnosis'] = history.diagnosisDaysAgo.at(-1) ?? 0;
+  }
+  if (kinds.includes('drug')) extent['distinct drugs'] = countKind(history, 'drug');
+  if (kinds.includes('measurement')) extent['distinct tests'] = countKind(history, 'measurement');
+  if (kinds.includes('procedure')) extent['distinct procedures'] = countKind(history, 'procedure');
+  return extent;
+}
+
+/** The share of the days with diagnoses that have this one, the latest counting most. */
+function streakOf({ daysAgo }: Trail, allDaysAgo: readonly number[]): number {
+  let streak = 0;
+  let weight = 1 - STREAK_DECAY;
+  for (let day = allDaysAgo.length - 1, own = daysAgo.length - 1; own >= 0 && weight > 1e-4; day--) {
+    if (allDaysAgo[day] === daysAgo[own]) {
+      streak += weight;
+      own--;
+    }
+    weight *= STREAK_DECAY;
+  }
+  return streak;
+}
+
+function countKind({ trails }: History, kind: EventKind): number {
+  return trails.reduce((count, trail) => count + Number(trail.kind === kind), 0);
+}

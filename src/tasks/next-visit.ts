@@ -1,0 +1,60 @@
+import { DAY_MS } from '../platform/time.js';
+import { categoryOf, type Timeline, type Visit } from '../timeline/timeline.js';
+import type { Example } from './task.js';
+
+/** Labels are indexes into the model's list of categories. */
+export interface NextVisitExample extends Example {
+  readonly positives: readonly number[];
+  /** The labels of each earlier day with any, oldest first. */
+  earlier(): readonly (readonly number[])[];
+}
+
+interface CodedDay {
+  start: number;
+  visit?: Visit;
+  readonly labels: Set<number>;
+}
+
+/** The categories that at least `minPeople` people have, in alphabetical order. */
+export function commonCategories(timelines: readonly Timeline[], minPeople: number): string[] {
+  const people = new Map<string, number>();
+  for (const { events } of timelines) {
+    const own = new Set(events.filter(({ kind }) => kind === 'diagnosis').map(({ code }) => categoryOf(code)));
+    for (const category of own) people.set(category, (people.get(category) ?? 0) + 1);
+  }
+  return [...people.keys()].filter((category) => people.get(category)! >= minPeople).sort();
+}
+
+/** One example for each day with a label's diagnosis after a person's first, predicted a day before it began. */
+export function nextVisitExamples(timelines: readonly Timeline[], labels: readonly string[]): NextVisitExample[] {
+  const indexes = new Map(labels.map((label, index) => [label, index]));
+  return timelines.flatMap((timeline) => {
+    const days = codedDays(timeline, indexes);
+    const labelsByDay = days.map((day) => [...day.labels]);
+    return days.slice(1).map(({ start, visit }, i) => ({
+      timeline,
+      at: start - DAY_MS,
+      visit,
+      positives: labelsByDay[i + 1]!,
+      earlier: () => labelsByDay.slice(0, i + 1),
+    }));
+  });
+}
+
+/** A diagnosis counts for the day on which its visit began: a stay is coded after it ends. */
+function codedDays({ events, visits }: Timeline, indexes: ReadonlyMap<string, number>): CodedDay[] {
+  const visitsById = new Map(visits.map((visit) => [visit.id, visit]));
+  const days = new Map<number, CodedDay>();
+  for (const event of events) {
+    const label = event.kind === 'diagnosis' && !event.undated ? indexes.get(categoryOf(event.code)) : undefined;
+    if (label === undefined) continue;
+    const visit = event.visit === undefined ? undefined : visitsById.get(event.visit);
+    const start = Math.min(event.time, visit?.start ?? Infinity);
+    const key = Math.floor(start / DAY_MS);
+    let day = days.get(key);
+    if (!day) days.set(key, (day = { start, visit, labels: new Set() }));
+    if (start < day.start) Object.assign(day, { start, visit });
+    day.labels.add(label);
+  }
+  return [...days.values()].sort((a, b) => a.start - b.start);
+}

@@ -1,0 +1,100 @@
+// The outline is the nine groups of source attributes that ONC's HTI-1 rule lists for a predictive intervention.
+
+import type { Description } from '../bundle/format.js';
+import { formatCount, formatReport, formatTable } from '../evaluation/format.js';
+import type { Recipe } from './recipe.js';
+import type { Training } from './train.js';
+
+/** Credit and known faults of the public cohorts, by their `dataset_name`. */
+const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }>> = {
+  'meps-visits': {
+    source:
+      'Medical Expenditure Panel Survey, 2016 to 2018, Agency for Healthcare Research and Quality (AHRQ). Public use: statistical analysis only, no re-identification.',
+    caution:
+      "MEPS diagnoses are reported by households and dated by month. It has no labs, at most three years of a person, and one year's drugs, dated 31 December. A real chart is longer and denser.",
+  },
+  nhanes: {
+    source:
+      'National Health and Nutrition Examination Survey, 2005 to 2018, National Center for Health Statistics (NCHS). Public use: statistical analysis only, no re-identification.',
+    caution:
+      'NHANES diagnoses are reported by the person. Its N18 is "told of weak or failing kidneys", which misses much true disease.',
+  },
+  'mimic-iv-demo': {
+    source: 'MIMIC-IV Clinical Database Demo, PhysioNet, under the Open Database License (ODbL).',
+    caution:
+      "All that the model knows of hospital stays and of acute kidney injury comes from 100 patients of one hospital, labelled by its coders' codes.",
+  },
+};
+
+const TASK_TEXT = {
+  'next-visit': {
+    output: 'the probability that it is recorded at the next visit that has a diagnosis',
+    purpose:
+      'To remind a clinician, before a visit, which diagnoses are likely to be addressed in it. It predicts what will be recorded, not what the patient has, and is not for diagnosis, triage or payment.',
+    inputs: 'age, sex',
+  },
+  'code-audit': {
+    output: 'the probability that the visit carries it',
+    purpose:
+      "To point a coder to a condition that the visit's results, drugs and earlier diagnoses suggest and its codes lack. A high score is grounds for a query to the provider, never for a code. E11 stands for any diabetes.",
+    inputs: "age, sex (never the audited visit's own diagnoses)",
+  },
+} as const;
+
+export function modelCard({ bundle: { description }, record }: Training): string {
+  const { task, cohorts, labels, lookbackDays, starter } = description;
+  const text = TASK_TEXT[task];
+  const known = cohorts.flatMap((name) => PUBLIC_COHORTS[name] ?? []);
+  const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} events of ${formatCount(days)} days`);
+  const sections = {
+    Details: [
+      `For each of ${labels.length} ICD-10-CM categories, ${text.output}. ${methodOf(record.recipe)}`,
+      `Inputs: ${[text.inputs, ...inputs].join(', ')}.`,
+      starter
+        ? 'This is a starter model, trained by the Forechart project on public cohorts.'
+        : 'It was trained with `forechart train`. Whoever trained it is its developer.',
+    ],
+    Purpose: [text.purpose],
+    Cautions: [
+      'It has no regulatory clearance. It reads structured data only, and no notes.',
+      ...known.map(({ caution }) => caution),
+      'Its probabilities do not hold for a chart of unknown age or sex, or outside these ranges:',
+      rangeTable(description),
+    ],
+    'Development data': [
+      `${formatCount(record.rows)} visits of ${formatCount(record.people)} people, from:`,
+      cohorts.map((name) => `- \`${name}\`. ${PUBLIC_COHORTS[name]?.source ?? "The developer's own data."}`).join('\n'),
+      ...record.notes,
+    ],
+    'Fairness process': [
+      `Race, ethnicity and marital status are not inputs. Insurance is ${lookbackDays.insurance ? 'one' : 'not either'}. ` +
+        'Performance has not been measured by subgroup. The model learns who was diagnosed, and so repeats any gap in access to care.',
+    ],
+    'External validation': ['None. Run `forechart evaluate` on local data before relying on it.'],
+    Performance: record.reports.length > 0 ? record.reports.map(formatReport) : ['Not measured.'],
+    Monitoring: [
+      'The model does not watch itself. Repeat `forechart evaluate` on recent local data, and compare the calibration.',
+    ],
+    Updates: ['It changes only when it is trained again. `metrics.json` holds the recipe and these figures in full.'],
+  };
+  const body = Object.entries(sections).flatMap(([title, paragraphs]) => [`## ${title}`, ...paragraphs]);
+  return `${[`# Model card: ${task}`, ...body].join('\n\n')}\n`;
+}
+
+function methodOf(recipe: Recipe): string {
+  if (recipe.task === 'code-audit') {
+    return 'One logistic regression a category, calibrated out of fold, for hospital stays apart from other visits.';
+  }
+  const learner = recipe.learner === 'logistic' ? 'logistic regression' : 'random forest';
+  const calibration =
+    recipe.calibration === 'pooled' ? 'for new apart from recurring diagnoses' : 'category by category';
+  return `One ${learner} a category (SCOPE), with isotonic calibration on the tuning people, ${calibration}.`;
+}
+
+function rangeTable({ ranges }: Description): string {
+  const rows = ranges.filter(({ measure }) => measure !== 'sex');
+  return formatTable(
+    ['measure', 'from', 'to'],
+    rows.map(({ measure, low, high }) => [measure, formatCount(low), formatCount(high)]),
+  );
+}
