@@ -25,7 +25,7 @@ export function chooseTargets(entries, icd9Titles, codes) {
 
   const leaves = [...targets].flatMap(([icd9, [target]]) => headings(icd9).map((key) => ({ key, icd9, target })));
   for (const [heading, below] of groupBy(leaves, ({ key }) => key)) {
-    targets.set(heading, [inRelease(chooseForHeading(below, icd9Titles))]);
+    targets.set(heading, [inRelease(chooseForHeading(heading, below))]);
   }
   return targets;
 }
@@ -38,12 +38,14 @@ function chooseAlternative(alternatives, sourceTitle, codes) {
   return unspecified.length === 1 && /unspecified/i.test(sourceTitle) ? unspecified[0] : commonPrefix(siblings);
 }
 
-/** The category that most codes under a heading lead to. Unspecified codes count double, being the most used. */
-function chooseForHeading(below, icd9Titles) {
-  const weight = ({ icd9 }) => (/unspecified/i.test(icd9Titles.get(icd9) ?? '') ? 2 : 1);
+/** Where the codes under a heading lead to several categories: that of its unspecified code, else that of most. */
+function chooseForHeading(heading, below) {
   const categories = [...groupBy(below, ({ target }) => target.slice(0, 3)).values()];
-  const winner = maxBy(categories, (group) => group.reduce((sum, leaf) => sum + weight(leaf), 0));
-  return categories.length > 1 ? winner[0].target.slice(0, 3) : commonPrefix(winner.map(({ target }) => target));
+  if (categories.length === 1) return commonPrefix(below.map(({ target }) => target));
+  const unspecified = below.find(
+    ({ icd9 }) => icd9 === `${heading}9` || icd9 === `${heading}90` || (heading.length === 4 && icd9 === `${heading}0`),
+  );
+  return (unspecified ?? maxBy(categories, (group) => group.length)[0]).target.slice(0, 3);
 }
 
 function headings(icd9) {

@@ -35,8 +35,8 @@ const COLUMN = { chapter: 0, billableFrom: 1, billableUntil: 2, chronic: 3, titl
 
 export const loadIcd10cmRows = once(() => indexRows('icd10cm.tsv.gz'));
 
-const loadEndings = once(
-  () => new Map(readRows('icd10cm-ended.tsv').map(([code = '', date = '']) => [undotted(code), date])),
+const loadDateCorrections = once(
+  () => new Map(readRows('icd10cm-dates.tsv').map(([code = '', from, until]) => [undotted(code), { from, until }])),
 );
 
 const loadNotes = once(() => {
@@ -102,8 +102,9 @@ export const icd10cm: Icd10cm = {
   isBillable(code, isoDate) {
     const key = undotted(code);
     const row = loadIcd10cmRows()(key);
-    const from = row?.[COLUMN.billableFrom];
-    const until = row?.[COLUMN.billableUntil] || loadEndings().get(key);
+    const correction = loadDateCorrections().get(key);
+    const from = correction?.from || row?.[COLUMN.billableFrom];
+    const until = correction?.until || row?.[COLUMN.billableUntil];
     return !!from && from <= isoDate && (!until || isoDate < until);
   },
 
