@@ -2,6 +2,9 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
+import { demoCommand } from './demo.js';
+import { predictCommand } from './predict.js';
+import { serveCommand } from './serve.js';
 import { evaluateCommand } from './evaluate.js';
 import { trainCommand } from './train.js';
 
@@ -13,6 +16,9 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 const program = new Command('forechart').description(description).version(version);
 program.addCommand(trainCommand());
 program.addCommand(evaluateCommand());
+program.addCommand(serveCommand());
+program.addCommand(predictCommand());
+program.addCommand(demoCommand());
 
 try {
   await program.parseAsync();

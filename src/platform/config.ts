@@ -55,8 +55,9 @@ export function parseConfig(json: unknown): Config {
   return validate(configSchema, json, 'invalid-config', 'Invalid config');
 }
 
-/** Reads a config file. The paths in it are relative to the file. */
-export function readConfig(path: string): Config {
+/** Reads a config file, or gives the defaults without one. The paths in it are relative to the file. */
+export function readConfig(path?: string): Config {
+  if (path === undefined) return parseConfig({});
   const config = readJsonFile(configSchema, path, 'invalid-config');
   const beside = (file: string): string => resolve(dirname(path), file);
   return {

@@ -1,5 +1,7 @@
 // Instants are milliseconds since the epoch.
 
+import { ForechartError } from './errors.js';
+
 export const HOUR_MS = 3_600_000;
 export const DAY_MS = 24 * HOUR_MS;
 export const YEAR_MS = 365.25 * DAY_MS;
@@ -12,8 +14,7 @@ export interface Span {
   readonly last: number;
 }
 
-const ISO_8601 =
-  /^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?)?)?$/i;
+const ISO_8601 = /^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?)?)?$/i;
 
 /** Reads an ISO 8601 year, month, date or instant. One with no offset is in UTC, whatever the machine's zone. */
 export function parseSpan(text: unknown): Span | undefined {
@@ -35,4 +36,14 @@ export function parseSpan(text: unknown): Span | undefined {
 /** The UTC date of an instant, as `YYYY-MM-DD`. */
 export function isoDate(instant: number): string {
   return new Date(instant).toISOString().slice(0, 10);
+}
+
+/** The time of a prediction. It is inclusive, so a date takes in the whole of that day in UTC. */
+export function parseAsOf(text: string, name: string): number {
+  const span = parseSpan(text.trim());
+  if (span && span.last - span.first < DAY_MS) return span.last;
+  throw new ForechartError(
+    'invalid-input',
+    `${name} must be a date like 2026-03-31, or an instant like 2026-03-31T14:00:00Z.`,
+  );
 }

@@ -8,7 +8,7 @@ export type Sex = 'female' | 'male';
 /** One fact of a chart. */
 export interface TimelineEvent {
   readonly kind: EventKind;
-  /** An OMOP-style token: `ICD10CM/E11.9`, `LOINC/4548-4`, `RxNorm/6809`, `Insurance/Medicare`. */
+  /** An OMOP-style token: `ICD10CM/E11.9`, `LOINC/4548-4`, `RxNorm/6809`, `Insurance/Public`. */
   readonly code: string;
   /** When it happened: the diagnosis was made, the sample taken, the drug ordered or given. */
   readonly time: number;
@@ -28,6 +28,8 @@ export interface TimelineEvent {
   readonly basis?: 'documented' | 'billed';
   /** The diagnosis came through a map, so `code` is not one that anybody assigned. */
   readonly translated?: boolean;
+  /** The diagnosis is suspected, not confirmed. */
+  readonly provisional?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
 }
@@ -46,17 +48,25 @@ export interface Visit {
 /** A record that was there and did not become an event. */
 export interface Omission {
   readonly kind: EventKind | 'visit';
-  /** `code`: no map has it. `unit`: it cannot be converted. `unreadable`: it is malformed, or a part is missing. */
-  readonly reason: 'code' | 'unit' | 'unreadable';
+  /**
+   * `code`: no map has it. `unit`: it cannot be converted. `value`: the result is no number.
+   * `unreadable`: the record is malformed, or a part of it is missing.
+   */
+  readonly reason: 'code' | 'unit' | 'value' | 'unreadable';
   /** The code or name, for a person to look up. This is chart text. */
   readonly label: string;
+  /** The test's token, where only its result could not be used. */
+  readonly code?: string;
   readonly time?: number;
   readonly visit?: string;
 }
 
 /** A part of the chart that could not be read, or not to its end. Nothing may be concluded from its absence. */
 export interface Gap {
-  readonly kind: EventKind | 'visit';
+  /** Missing when it could be of any kind. */
+  readonly kind?: EventKind | 'visit';
+  /** It is a part that the service cannot do without. */
+  readonly essential?: boolean;
   /** What is missing and why, in our own words: "lab results (the FHIR server answered 500)". */
   readonly description: string;
 }
@@ -99,11 +109,28 @@ export function ageInYears(timeline: Timeline, at: number): number | undefined {
 }
 
 /** The visit with this id, or the one that it is a part of. */
-export function findVisit(timeline: Timeline, id: string): Visit | undefined {
+export function findVisit(timeline: Pick<Timeline, 'visits'>, id: string): Visit | undefined {
   return timeline.visits.find((visit) => visit.id === id || visit.parts?.includes(id));
 }
 
 /** The three-character category of a diagnosis token: `ICD10CM/E11.9` gives `E11`. */
 export function categoryOf(token: string): string {
   return token.slice(8, 11);
+}
+
+/** The visit under way at `at`, a stay before any other; or else the last one to have begun. */
+export function latestVisit(timeline: Pick<Timeline, 'visits'>, at: number): Visit | undefined {
+  const begun = timeline.visits.filter(({ start, state }) => start <= at && state !== 'planned');
+  return begun.findLast(({ code, end }) => code === 'Visit/IP' && end !== undefined && end >= at) ?? begun.at(-1);
+}
+
+/** The present, for a visit: one that has begun or ended is proof that its time has come, whatever our clock says. */
+export function presentFor(visit: Visit | undefined, now: number): number {
+  return visit && visit.state !== 'planned' ? Math.max(now, visit.end ?? visit.start) : now;
+}
+
+export function countOmissions({ omissions }: Timeline): Partial<Record<Omission['kind'], number>> {
+  const counts: Partial<Record<Omission['kind'], number>> = {};
+  for (const { kind } of omissions) counts[kind] = (counts[kind] ?? 0) + 1;
+  return counts;
 }

@@ -1,0 +1,26 @@
+import { DIAGNOSES, DRUGS, LABS } from '../../features/stay/concepts.js';
+import type { Result, Stay } from '../../features/stay/stay.js';
+import { criterion, type Indicator, isAtLeast, lastOfEach, support } from './indicator.js';
+
+/** The ADA's thresholds, diabetes drugs and an earlier diagnosis. Short-acting insulin alone is no indicator. */
+export function diabetesIndicators(stay: Stay): Indicator[] {
+  const atLeast = (results: readonly Result[], limit: number): Result[] => results.filter((r) => isAtLeast(r, limit));
+  const hba1c = stay.results(LABS.hba1c);
+  const highHba1c = atLeast(hba1c.during.length > 0 ? hba1c.during : hba1c.before.slice(-1), 6.5);
+  const highFasting = atLeast(stay.results(LABS.fastingGlucose).during, 126);
+  const highRandom = atLeast(stay.results(LABS.glucose).during, 200);
+  const treats = (code: string): boolean =>
+    DRUGS.onlyForDiabetes(code) || DRUGS.oftenForDiabetes(code) || DRUGS.basalInsulin(code);
+  const repeated = (results: Result[]): boolean => results[0]?.time !== results.at(-1)?.time;
+
+  return [
+    ...criterion('HbA1c of 6.5% or more (ADA; a diagnosis takes two abnormal results)', highHba1c),
+    ...(repeated(highFasting) ? criterion : support)('Fasting glucose of 126 mg/dL or more (ADA)', highFasting),
+    ...support(
+      'Repeated glucose of 200 mg/dL or more (ADA, with symptoms; illness and steroids raise it too)',
+      repeated(highRandom) ? highRandom : [],
+    ),
+    ...support('Glucose-lowering drugs (some have other uses)', lastOfEach(treats, stay.drugs.during)),
+    ...support('Diagnosed before this visit', lastOfEach(DIAGNOSES.diabetes, stay.earlierDiagnoses).slice(-1)),
+  ];
+}

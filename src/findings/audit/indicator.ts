@@ -1,0 +1,30 @@
+import type { ValueSet } from '../../terminology/value-sets.js';
+import type { TimelineEvent } from '../../timeline/timeline.js';
+
+/** A clinical fact that a query to the provider can cite. */
+export interface Indicator {
+  /** It meets a published criterion. Otherwise it only points the same way. */
+  readonly criterion: boolean;
+  readonly statement: string;
+  /** Oldest first. */
+  readonly events: readonly TimelineEvent[];
+}
+
+export function criterion(statement: string, events: readonly TimelineEvent[]): Indicator[] {
+  return events.length > 0 ? [{ criterion: true, statement, events }] : [];
+}
+
+export function support(statement: string, events: readonly TimelineEvent[]): Indicator[] {
+  return events.length > 0 ? [{ criterion: false, statement, events }] : [];
+}
+
+/** The last event of each code in the set. */
+export function lastOfEach(valueSet: ValueSet, events: readonly TimelineEvent[]): TimelineEvent[] {
+  const last = new Map(events.filter(({ code }) => valueSet(code)).map((event) => [event.code, event]));
+  return [...last.values()].sort((a, b) => a.time - b.time);
+}
+
+/** Whether the result is surely `limit` or more. `<200` is not. */
+export function isAtLeast({ value, comparator }: TimelineEvent, limit: number): boolean {
+  return value !== undefined && value >= limit && !comparator?.startsWith('<');
+}

@@ -1,0 +1,90 @@
+import { DIAGNOSES, isDialysis, LABS } from '../../features/stay/concepts.js';
+import {
+  type Change,
+  estimatedGfr,
+  ratio,
+  rise,
+  steepestCreatinineRise,
+  wasOnDialysis,
+} from '../../features/stay/kidney.js';
+import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
+import { DAY_MS, YEAR_MS } from '../../platform/time.js';
+import { criterion, type Indicator, isAtLeast, lastOfEach, support } from './indicator.js';
+
+/** In binary, 1.2 − 0.9 falls just short of 0.3. */
+const ROUNDING = 1e-6;
+const CHRONIC_DAYS = 90;
+
+const ends = (change: Change | undefined, holds: (change: Change) => boolean): Result[] =>
+  change && holds(change) ? [change.from, change.to] : [];
+const upByHalf = (change: Change): boolean => ratio(change) >= 1.5 - ROUNDING;
+const upByThreeTenths = (change: Change): boolean => rise(change) >= 0.3 - ROUNDING;
+
+/** KDIGO's creatinine criteria. Dialysis makes creatinine swing, so nothing after a session counts. */
+export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
+  if (wasOnDialysis(stay)) return [];
+  const until = stay.procedures.during.find(({ code }) => isDialysis(code))?.time ?? Infinity;
+  const met = [
+    ...criterion(
+      'Creatinine rose by 0.3 mg/dL or more within 48 hours (KDIGO)',
+      ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths),
+    ),
+    ...criterion(
+      'Creatinine rose to 1.5 times or more within 7 days (KDIGO)',
+      ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf),
+    ),
+  ];
+  if (met.length > 0) return met;
+
+  // An injury that began before admission shows only against an older baseline, or as it heals.
+  const { before, during } = stay.results(LABS.creatinine);
+  const to = highest(during.filter(({ time }) => time <= until));
+  if (!to) return [];
+  const above = (from: Result | undefined): Result[] =>
+    ends(from && { from, to }, (change) => upByHalf(change) && upByThreeTenths(change));
+  const nadir = lowest(during.filter(({ time }) => time > to.time && time <= until));
+  return [
+    ...support("Creatinine at 1.5 times the past year's median or more", above(median(before))),
+    ...support('Creatinine fell by a third or more from its peak', above(nadir).reverse()),
+  ];
+}
+
+/** The first and last of the unbroken run of abnormal results that ends the series, if it spans three months. */
+function persistent(series: readonly Result[], isAbnormal: (result: Result) => boolean): Result[] {
+  const run = series.slice(series.findLastIndex((result) => !isAbnormal(result)) + 1);
+  const [first, last] = [run[0], run.at(-1)];
+  return first && last && last.time - first.time >= CHRONIC_DAYS * DAY_MS ? [first, last] : [];
+}
+
+/** KDIGO's three-month criteria, and an earlier diagnosis. One admission's results alone are no indicator. */
+export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
+  const all = (code: string): Result[] => [...stay.results(code).before, ...stay.results(code).during];
+  const dayOf = ({ time }: Result): number => Math.floor(time / DAY_MS);
+
+  // Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first.
+  const computed = all(LABS.creatinine).flatMap((result) => {
+    const age = stay.age === undefined ? undefined : stay.age - (stay.start - result.time) / YEAR_MS;
+    const value = estimatedGfr(result.value, age, stay.sex);
+    return value === undefined ? [] : [{ ...result, code: LABS.egfr, value: Math.round(value), comparator: undefined }];
+  });
+  const days = new Set(computed.map(dayOf));
+  const gfr = [...computed, ...all(LABS.egfr).filter((result) => !days.has(dayOf(result)))].sort(
+    (a, b) => a.time - b.time,
+  );
+  const isLow = ({ value, comparator }: Result): boolean =>
+    comparator?.startsWith('>') ? false : comparator === '<' ? value <= 60 : value < 60;
+  const diagnosed = (code: string): boolean =>
+    DIAGNOSES.chronicKidneyDisease(code) || DIAGNOSES.endStageRenalDisease(code);
+
+  return [
+    ...criterion(
+      'eGFR under 60 for three months or more (KDIGO; CKD-EPI 2021 from creatinine)',
+      persistent(gfr, isLow),
+    ),
+    ...criterion(
+      'Urine albumin/creatinine of 30 mg/g or more for three months or more (KDIGO)',
+      persistent(all(LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30)),
+    ),
+    ...support('Diagnosed before this visit', lastOfEach(diagnosed, stay.earlierDiagnoses).slice(-1)),
+  ];
+}

@@ -1,0 +1,77 @@
+import type { Driver, Model, Scores } from '../scoring/model.js';
+import type { EventKind, Omission, Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
+
+/** When, and for which visit, findings are wanted. */
+export interface Occasion {
+  /** The model sees only what was known then. */
+  readonly at: number;
+  readonly visit?: Visit;
+  /** A code that was on the visit by then is not raised. Live, that is every code on it. */
+  readonly codedBy: number;
+}
+
+/** A code, how likely it is, and what in the patient's own chart says so. */
+export interface Finding {
+  /** An ICD-10-CM category. */
+  readonly code: string;
+  readonly probability: number;
+  /** What raised the model's score the most. */
+  readonly drivers: readonly Driver[];
+}
+
+/** What a reader must know to weigh a set of findings. */
+export interface Limits {
+  /** The parts of the chart that could not be read. */
+  readonly unread: readonly string[];
+  /** The records that were read and could not be mapped. */
+  readonly unmapped: readonly Omission[];
+  /** How the chart differs from all that the model was trained on. */
+  readonly outOfRange: Scores['outOfRange'];
+}
+
+export interface Report<T extends Finding> {
+  readonly findings: readonly T[];
+  readonly limits: Limits;
+  readonly model: Model;
+}
+
+/** Whether the probabilities are fit to show: the model saw a whole chart, like those that it learnt from. */
+export function isCalibrated({ unread, outOfRange }: Limits): boolean {
+  return unread.length === 0 && outOfRange.length === 0;
+}
+
+/** The limits that bear on a score which reads the given kinds of event, and the omissions that `matters` picks. */
+export function limitsOf(
+  timeline: Timeline,
+  kinds: readonly (EventKind | 'visit')[],
+  matters: (omission: Omission) => boolean,
+  outOfRange: Scores['outOfRange'],
+): Limits {
+  const omissions = timeline.omissions.filter((omission) => kinds.includes(omission.kind) && matters(omission));
+  const gaps = timeline.gaps.filter(({ kind }) => kind === undefined || kinds.includes(kind));
+  const unreadable = omissions.filter(({ reason }) => reason === 'unreadable').map(({ label }) => label);
+  return {
+    unread: [...gaps.map(({ description }) => description), ...new Set(unreadable.sort())],
+    unmapped: omissions.filter(({ reason }) => reason !== 'unreadable'),
+    outOfRange,
+  };
+}
+
+/** A driver that adds less than this share of the strongest one's push is noise on a card. */
+const MIN_SHARE_OF_TOP = 0.15;
+
+export function strongestDrivers(scores: Scores, label: number, count: number): Driver[] {
+  const raising = scores
+    .explain(label)
+    .filter(({ contribution }) => contribution > 0)
+    .sort((a, b) => b.contribution - a.contribution);
+  return raising
+    .filter(({ contribution }) => contribution >= MIN_SHARE_OF_TOP * raising[0]!.contribution)
+    .slice(0, count);
+}
+
+/** Whether the diagnosis is on the visit: it names the visit, or names none and was made during it or just after. */
+export function isOnVisit(event: TimelineEvent, visit: Visit, until: number): boolean {
+  if (event.visit !== undefined) return event.visit === visit.id;
+  return !event.undated && event.time >= visit.start && event.time <= until;
+}

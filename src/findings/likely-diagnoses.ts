@@ -1,0 +1,117 @@
+import { DAY_MS, isoDate } from '../platform/time.js';
+import type { Model } from '../scoring/model.js';
+import type { Terminology } from '../terminology/terminology.js';
+import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
+import { isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
+import { type Finding, isOnVisit, limitsOf, type Occasion, type Report, strongestDrivers } from './finding.js';
+
+const DRIVERS_SHOWN = 2;
+
+export interface LikelyDiagnosesSettings {
+  /** The least probability at which a code is shown. */
+  readonly thresholds: { readonly recurring: number; readonly new: number };
+  readonly codeLimits: { readonly recurring: number; readonly new: number };
+  readonly holdBackNew: readonly SensitiveGroup[];
+}
+
+export interface LikelyDiagnosis extends Finding {
+  /** The last time that the patient had the category. Missing when it is new. */
+  readonly previous?: TimelineEvent;
+  /** `previous` is older than the model reads, so the probability is that of a patient who never had it. */
+  readonly beyondLookback: boolean;
+  /** The patient's own last code in the category, if it can be billed for this visit. */
+  readonly billableCode?: string;
+}
+
+/** Each category's entries, oldest first, and the categories that the visit already has. */
+function historyOf(
+  timeline: Timeline,
+  { at, visit, codedBy }: Occasion,
+): { history: Map<string, TimelineEvent[]>; onVisit: Set<string> } {
+  const history = new Map<string, TimelineEvent[]>();
+  const onVisit = new Set<string>();
+  for (const event of timeline.events) {
+    if (event.kind !== 'diagnosis') continue;
+    const category = categoryOf(event.code);
+    if (visit && event.known <= codedBy && isOnVisit(event, visit, visit.end ?? at)) onVisit.add(category);
+    else if (event.known > at) continue;
+    else if (history.has(category)) history.get(category)?.push(event);
+    else history.set(category, [event]);
+  }
+  return { history, onVisit };
+}
+
+/** An older code is no stand-in for the last one: the disease may have moved on, from one stage to the next. */
+function ownBillableCode(
+  entries: readonly TimelineEvent[],
+  terminology: Terminology,
+  date: string,
+): string | undefined {
+  const last = entries.at(-1)!;
+  const own = entries.findLast(
+    ({ time, translated, provisional }) => time === last.time && !translated && !provisional,
+  );
+  const code = own?.code.slice('ICD10CM/'.length);
+  return code !== undefined && terminology.icd10cm.isBillable(code, date) ? code : undefined;
+}
+
+/** The categories most likely to be coded at this visit, recurring ones first, each group by falling probability. */
+export function findLikelyDiagnoses(
+  model: Model,
+  terminology: Terminology,
+  timeline: Timeline,
+  occasion: Occasion,
+  { thresholds, codeLimits, holdBackNew }: LikelyDiagnosesSettings,
+): Report<LikelyDiagnosis> {
+  const { at, visit } = occasion;
+  const scores = model.score(timeline, occasion);
+  const since = (kind: EventKind): number => at - (model.lookbackDays[kind] ?? 0) * DAY_MS;
+  const limits = limitsOf(
+    timeline,
+    Object.keys(model.lookbackDays) as EventKind[],
+    ({ kind, time = at }) => time >= since(kind as EventKind) && time <= at,
+    scores.outOfRange,
+  );
+
+  const { history, onVisit } = historyOf(timeline, occasion);
+  const isRecent = (entries: readonly TimelineEvent[]): boolean => entries.at(-1)!.time >= since('diagnosis');
+  // With no diagnosis to go by, a ranking says only what is common at the patient's age.
+  const informed = onVisit.size > 0 || [...history.values()].some(isRecent);
+  if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], limits, model };
+
+  const age = ageInYears(timeline, at);
+  const historyIsWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+  const probabilityOf = (label: number): number => scores.probabilities[label]!;
+  const best = (recurring: boolean, threshold: number, limit: number): number[] => {
+    const labels: number[] = [];
+    model.labels.forEach((code, label) => {
+      if (probabilityOf(label) >= threshold && history.has(code) === recurring && !onVisit.has(code))
+        labels.push(label);
+    });
+    const chosen: number[] = [];
+    for (const label of labels.sort((a, b) => probabilityOf(b) - probabilityOf(a))) {
+      if (chosen.length === limit) break;
+      const code = model.labels[label]!;
+      if (isShowable(code, age, timeline.sex) && (recurring || !isSensitive(code, holdBackNew))) chosen.push(label);
+    }
+    return chosen;
+  };
+
+  const date = isoDate(visit?.code === 'Visit/IP' ? (visit.end ?? at) : (visit?.start ?? at));
+  const findings = [
+    ...best(true, thresholds.recurring, codeLimits.recurring),
+    ...(historyIsWhole ? best(false, thresholds.new, codeLimits.new) : []),
+  ].map((label): LikelyDiagnosis => {
+    const code = model.labels[label]!;
+    const entries = history.get(code);
+    return {
+      code,
+      probability: probabilityOf(label),
+      drivers: strongestDrivers(scores, label, DRIVERS_SHOWN),
+      previous: entries?.at(-1),
+      beyondLookback: entries !== undefined && !isRecent(entries),
+      billableCode: entries && ownBillableCode(entries, terminology, date),
+    };
+  });
+  return { findings, limits, model };
+}

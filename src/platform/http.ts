@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { isUnder } from './urls.js';
+
+export const MAX_BODY_BYTES = 50 * 1024 * 1024;
+const MAX_REDIRECTS = 5;
+const MAX_ATTEMPTS = 5;
+const FIRST_BACKOFF_MS = 50;
+const WORTH_RETRYING = new Set([429, 502, 503, 504]);
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+
+/** Why a read failed, as a clause that is fit for a card: it holds no URL, token or body. */
+export class ReadFailure extends Error {}
+
+export interface Remote {
+  /** No request, redirected or not, goes anywhere but under this URL. */
+  readonly base: URL;
+  readonly headers: Readonly<Record<string, string>>;
+  /** When to give up, by `performance.now()`. */
+  readonly deadline: number;
+  /** Aborted at the deadline, or once the answer is no longer wanted. */
+  readonly signal: AbortSignal;
+}
+
+/** `Retry-After` is a number of seconds or a date. */
+function waitMs(response: Response, attempt: number): number {
+  const header = response.headers.get('retry-after') ?? '';
+  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
+  return Math.max(asked || 0, FIRST_BACKOFF_MS * 2 ** (attempt - 1));
+}
+
+async function readJson(response: Response): Promise<unknown> {
+  let bytes = 0;
+  const limit = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      bytes += chunk.length;
+      if (bytes > MAX_BODY_BYTES) throw new ReadFailure('the server sent a page of more than 50 MB');
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(response.body?.pipeThrough(limit)).json();
+}
+
+async function follow(start: URL, { base, headers, deadline, signal }: Remote): Promise<unknown> {
+  let url = start;
+  for (let attempt = 1, redirects = 0; ;) {
+    if (!isUnder(url, base)) throw new ReadFailure('the server pointed to an address outside its base URL');
+    const response = await fetch(url, { headers, signal, redirect: 'manual' });
+    if (response.ok) return readJson(response);
+    await response.body?.cancel();
+
+    const location = response.headers.get('location');
+    if (REDIRECTS.has(response.status) && location && redirects++ < MAX_REDIRECTS) {
+      url = new URL(location, url);
+      continue;
+    }
+    const wait = waitMs(response, attempt);
+    if (!WORTH_RETRYING.has(response.status) || attempt++ === MAX_ATTEMPTS || performance.now() + wait > deadline) {
+      throw new ReadFailure(`the server answered ${response.status}`);
+    }
+    await sleep(wait, undefined, { signal });
+  }
+}
+
+/** GETs a JSON document, through redirects and throttling. Every way to fail is a `ReadFailure`. */
+export async function getJson(url: URL, remote: Remote): Promise<unknown> {
+  try {
+    return await follow(url, remote);
+  } catch (error) {
+    if (error instanceof ReadFailure) throw error;
+    if (remote.signal.aborted) throw new ReadFailure('the server did not answer in time');
+    const notJson = (error as Error).name === 'SyntaxError';
+    throw new ReadFailure(notJson ? 'the server did not send JSON' : 'the connection failed');
+  }
+}

@@ -1,0 +1,31 @@
+import type { Logger } from 'pino';
+import type { Config } from '../platform/config.js';
+import type { Clock } from '../platform/time.js';
+import type { Store } from '../store/store.js';
+import type { Terminology } from '../terminology/terminology.js';
+import type { Models, Service } from './services.js';
+
+/** What the routes work with. */
+export interface Dependencies {
+  readonly config: Config;
+  readonly terminology: Terminology;
+  readonly models: Models;
+  readonly services: ReadonlyMap<string, Service>;
+  readonly store: Store;
+  readonly clock: Clock;
+  readonly logger: Logger;
+}
+
+/** Who is calling, as `response.locals.caller`. */
+export interface Caller {
+  /** The JWT's issuer and tenant. Empty when the server has no clients. */
+  readonly id: string;
+  /** The only FHIR servers that its hooks may send us to. */
+  readonly fhirServers: readonly string[];
+}
+
+export interface Locals {
+  caller: Caller;
+  /** Figures for the request's log line. */
+  counts?: object;
+}

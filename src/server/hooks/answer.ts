@@ -1,0 +1,87 @@
+import { ForechartError } from '../../platform/errors.js';
+import { DAY_MS } from '../../platform/time.js';
+import { withoutTrailingSlash } from '../../platform/urls.js';
+import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
+import { FhirClient } from '../../sources/fhir/client.js';
+import { readEncounters } from '../../sources/fhir/encounters.js';
+import type { Query } from '../../sources/fhir/queries.js';
+import { toTimeline } from '../../sources/fhir/to-timeline.js';
+import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
+import type { CardView } from '../../views/card.js';
+import { cardsFor } from '../cards.js';
+import type { Caller, Dependencies } from '../dependencies.js';
+import type { Service } from '../services.js';
+import { type HookRequest, isDischarge, isFromClinician } from './request.js';
+
+export interface Answer {
+  readonly views: readonly CardView[];
+  /** Missing when the call needed no chart. */
+  readonly timeline?: Timeline;
+}
+
+function connect({ fhirServer, fhirAuthorization }: HookRequest, caller: Caller, deadlineMs: number): Connection {
+  if (fhirServer === undefined) return { missing: 'not in prefetch, and the request names no FHIR server' };
+  const canonical = (url: string): string => withoutTrailingSlash(new URL(url).href);
+  const allowed = caller.fhirServers.find((url) => canonical(url) === canonical(fhirServer));
+  if (allowed === undefined)
+    return { missing: "not in prefetch, and the FHIR server is not in the config's fhirServers" };
+  return { open: () => new FhirClient(allowed, fhirAuthorization?.access_token, deadlineMs) };
+}
+
+const isContextEncounter = ({ template }: Query): boolean => template.startsWith('Encounter/');
+
+/** Reads as much of the chart as the call needs, and makes its cards. */
+export async function answerHook(
+  service: Service,
+  request: HookRequest,
+  caller: Caller,
+  { config, terminology, clock }: Dependencies,
+): Promise<Answer> {
+  const now = clock();
+  const { patientId, encounterId } = request.context;
+  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, config.deadlineMs));
+  const audit = service.task === 'code-audit';
+  const onlyIfFinished = audit && !isDischarge(request);
+  if (!isFromClinician(request) || (onlyIfFinished && encounterId === undefined)) return { views: [] };
+
+  const visitIn = (chart: Pick<Timeline, 'visits'>): Visit | undefined =>
+    encounterId !== undefined ? findVisit(chart, encounterId) : audit ? latestVisit(chart, now) : undefined;
+
+  let timeline: Timeline;
+  try {
+    if (onlyIfFinished) {
+      // Most chart openings end here, for the price of one read.
+      await reader.read(service.queries.filter(isContextEncounter));
+      const visit = visitIn(readEncounters(reader.chart, now));
+      if (visit && visit.state !== 'finished') return { views: [] };
+    }
+    const readDrugs = async (): Promise<void> => {
+      await reader.read(service.queries.filter(({ kind }) => kind === 'drug' || kind === 'visit'));
+      if ('missing' in reader.connection) return;
+      const visit = visitIn(readEncounters(reader.chart, now));
+      const from = audit && visit ? visit.start : presentFor(visit, now);
+      await reader.readMedications(from - (service.model.lookbackDays.drug ?? 0) * DAY_MS, now);
+    };
+    // The search of encounters brings the context's too, so a failure of its own read is no gap.
+    const searches = service.queries.filter((query) => !isContextEncounter(query));
+    const [gaps] = await Promise.all([reader.read(searches), readDrugs()]);
+    timeline = toTimeline(reader.chart, { patientId, terminology, now, gaps });
+  } finally {
+    reader.close();
+  }
+
+  let visit = visitIn(timeline);
+  if (audit && !visit) {
+    const gap = timeline.gaps.find(({ kind }) => kind === 'visit');
+    const reason = gap
+      ? `could not read ${gap.description}`
+      : 'the chart has no such encounter that is valid and dated';
+    throw new ForechartError('chart-unavailable', `The encounter to audit cannot be had: ${reason}.`);
+  }
+  if (onlyIfFinished && visit?.state !== 'finished') return { views: [], timeline };
+  // An encounter that was opened this moment may not be in a search yet.
+  if (encounterId !== undefined) visit ??= { id: encounterId, code: 'Visit/OP', start: now, state: 'open' };
+
+  const occasion = { at: presentFor(visit, now), visit, codedBy: Infinity };
+  return { views: cardsFor(service, terminology, timeline, occasion, encounterId), timeline };
+}

@@ -1,0 +1,60 @@
+import type { Express, Request, Response } from 'express';
+import { ForechartError } from '../../platform/errors.js';
+import { countOmissions } from '../../timeline/timeline.js';
+import { jsonBody } from '../body.js';
+import type { Dependencies, Locals } from '../dependencies.js';
+import type { Service } from '../services.js';
+import { answerHook } from './answer.js';
+import { deliver } from './delivery.js';
+import { parseFeedback } from './feedback.js';
+import { parseHookRequest } from './request.js';
+
+type ServiceRequest = Request<{ id: string }>;
+
+/** https://cds-hooks.hl7.org/#discovery. A service is listed once for each of its hooks. */
+function discovery(services: Iterable<Service>): object {
+  return {
+    services: [...services].flatMap(({ id, hooks, title, description, model, queries }) => {
+      const prefetch = Object.fromEntries(queries.map(({ key, template }) => [key, template]));
+      return hooks.map((hook) => ({ id, hook, title, description, version: model.version, prefetch }));
+    }),
+  };
+}
+
+export function addHookRoutes(app: Express, dependencies: Dependencies): void {
+  const { services, store } = dependencies;
+  const listing = discovery(services.values());
+
+  const serviceOf = ({ params }: ServiceRequest): Service => {
+    const service = services.get(params.id);
+    if (service) return service;
+    throw new ForechartError('not-found', `No such service. There are: ${[...services.keys()].join(', ')}.`);
+  };
+
+  app.get('/cds-services', (_request, response) => void response.json(listing));
+
+  app.post('/cds-services/:id', jsonBody, async (request: ServiceRequest, response: Response<unknown, Locals>) => {
+    const service = serviceOf(request);
+    const { caller } = response.locals;
+    const call = parseHookRequest(request.body, service);
+    const { views, timeline } = await answerHook(service, call, caller, dependencies);
+    const cards = await deliver(views, service, call, caller, dependencies);
+    response.locals.counts = {
+      service: service.id,
+      cards: cards.length,
+      events: timeline?.events.length,
+      unread: timeline?.gaps.length,
+      unmapped: timeline && countOmissions(timeline),
+    };
+    response.json({ cards });
+  });
+
+  app.post(
+    '/cds-services/:id/feedback',
+    jsonBody,
+    async (request: ServiceRequest, response: Response<unknown, Locals>) => {
+      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request).id));
+      response.json({});
+    },
+  );
+}

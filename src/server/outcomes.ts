@@ -1,0 +1,39 @@
+import type { ErrorRequestHandler } from 'express';
+import type { OperationOutcome, OperationOutcomeIssue } from 'fhir/r4.js';
+import type { Logger } from 'pino';
+import { type ErrorCode, ForechartError } from '../platform/errors.js';
+
+type Reply = readonly [status: number, issueType: OperationOutcomeIssue['code']];
+
+const REPLIES: Partial<Record<ErrorCode, Reply>> = {
+  'invalid-input': [400, 'invalid'],
+  unauthorized: [401, 'login'],
+  forbidden: [403, 'forbidden'],
+  'not-found': [404, 'not-found'],
+  'chart-unavailable': [412, 'incomplete'],
+  'too-large': [413, 'too-long'],
+  'unsupported-media-type': [415, 'not-supported'],
+  unavailable: [503, 'transient'],
+};
+
+/** Answers every failure with an OperationOutcome. */
+export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
+  return (thrown: unknown, _request, response, next) => {
+    if (response.headersSent) return next(thrown);
+    const error = thrown instanceof URIError ? new ForechartError('invalid-input', 'The URL is malformed.') : thrown;
+    const expected = error instanceof ForechartError;
+    if (!expected) {
+      // An unforeseen error's message may quote a chart. Its code and frames cannot.
+      const { name, code, stack = '' } = error as NodeJS.ErrnoException;
+      logger.error({ name, code, frames: stack.split('\n').filter((line) => line.startsWith('    at ')) }, 'failed');
+    }
+    const [status, code] = (expected && REPLIES[error.code]) || [500, 'exception'];
+    const diagnostics = expected ? error.message : 'Forechart failed unexpectedly. Its log has the details.';
+    const outcome: OperationOutcome = {
+      resourceType: 'OperationOutcome',
+      issue: [{ severity: 'error', code, diagnostics }],
+    };
+    if (status === 401) response.set('WWW-Authenticate', 'Bearer');
+    response.status(status).type('application/fhir+json').json(outcome);
+  };
+}

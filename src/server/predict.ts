@@ -1,0 +1,43 @@
+import type { RequestHandler } from 'express';
+import { z } from 'zod';
+import { ForechartError } from '../platform/errors.js';
+import { parseAsOf } from '../platform/time.js';
+import { validate } from '../platform/validate.js';
+import { readPatientBundle } from '../sources/fhir/bundle.js';
+import { toTimeline } from '../sources/fhir/to-timeline.js';
+import { findVisit, latestVisit } from '../timeline/timeline.js';
+import { riskAssessment } from '../views/risk-assessment.js';
+import type { Dependencies } from './dependencies.js';
+import { TASKS } from './services.js';
+
+const querySchema = z.object({
+  task: z.enum(TASKS),
+  // The `+` of an offset that was not escaped arrives as a space.
+  at: z
+    .string()
+    .transform((text) => text.replace(/(?<=:\d\d(?:\.\d+)?) (?=\d\d:?\d\d$)/, '+'))
+    .optional(),
+  encounter: z.string().min(1).optional(),
+});
+
+/** `POST /fhir/$predict`: one patient's Bundle in, every outcome's probability out. */
+export function predict({ models, terminology, clock }: Dependencies): RequestHandler {
+  return (request, response) => {
+    const query = validate(querySchema, request.query, 'invalid-input', 'Invalid parameter');
+    const now = clock();
+    const at = query.at === undefined ? now : parseAsOf(query.at, 'at');
+    const { patientId, chart, gaps } = readPatientBundle(request.body);
+    const timeline = toTimeline(chart, { patientId, terminology, now, gaps });
+
+    let visit = query.task === 'code-audit' ? latestVisit(timeline, at) : undefined;
+    if (query.encounter !== undefined) {
+      visit = findVisit(timeline, query.encounter.replace(/^Encounter\//, ''));
+      if (!visit)
+        throw new ForechartError('invalid-input', 'encounter: the Bundle has no valid, dated Encounter with that id.');
+    }
+    const model = models[query.task];
+    const occasion = { at, visit };
+    const assessment = riskAssessment(model, model.score(timeline, occasion), timeline, occasion, terminology);
+    response.type('application/fhir+json').json(assessment);
+  };
+}

@@ -1,0 +1,154 @@
+import type { FhirResource, Reference } from 'fhir/r4.js';
+import pLimit from 'p-limit';
+import { ForechartError } from '../../platform/errors.js';
+import { ReadFailure } from '../../platform/http.js';
+import type { Gap } from '../../timeline/timeline.js';
+import { Chart } from './chart.js';
+import type { FhirClient } from './client.js';
+import { idOf, isResource, listOf, momentOf, targetOf } from './elements.js';
+import { datesOf, DRUG_RECORD_TYPES, findMedication, MAX_MIXTURE_DEPTH } from './medications.js';
+import { type Page, pageOf } from './pages.js';
+import { appliesTo, type Context, type Query, urlOf } from './queries.js';
+
+const MAX_PAGES = 1000;
+const PARALLEL_MEDICATION_READS = 8;
+
+/** The server to read from, made on first use; or why there is none. */
+export type Connection = { readonly open: () => FhirClient } | { readonly missing: string };
+
+/** Puts a chart together for one hook call: from prefetch, key by key, and from the FHIR server for the rest. */
+export class ChartReader {
+  readonly chart = new Chart();
+  readonly #prefetched = new Map<string, Page>();
+  readonly #results = new Map<Query, Promise<Gap | undefined>>();
+  #client?: FhirClient;
+
+  /** @throws ForechartError when prefetch holds something that is no FHIR, or is about another patient. */
+  constructor(
+    private readonly context: Context,
+    prefetch: Readonly<Record<string, unknown>>,
+    readonly connection: Connection,
+  ) {
+    for (const [key, value] of Object.entries(prefetch)) {
+      if (value !== null && !isResource(value)) throw invalidPrefetch(key, 'is neither a FHIR resource nor null');
+      const page = value === null ? { entries: [] } : pageOf(value);
+      this.#prefetched.set(key, page);
+      for (const entry of page.entries) this.chart.add(entry);
+    }
+    // Only now are all of the `urn:uuid:` names known.
+    for (const [key, { entries }] of this.#prefetched) {
+      if (entries.some((entry) => this.chart.isForeign(entry, context.patientId))) {
+        throw invalidPrefetch(key, 'holds a resource of another patient than context.patientId');
+      }
+    }
+  }
+
+  /**
+   * Runs the queries in parallel, each at most once, and says what they could not read.
+   *
+   * @throws ForechartError when nothing at all could be read of a required one.
+   */
+  async read(queries: readonly Query[]): Promise<Gap[]> {
+    const results = queries
+      .filter((query) => appliesTo(query, this.context))
+      .map((query) => {
+        if (!this.#results.has(query)) this.#results.set(query, this.#run(query));
+        return this.#results.get(query)!;
+      });
+    return (await Promise.all(results)).filter((gap) => gap !== undefined);
+  }
+
+  /** Reads the Medications that drug records since `since` refer to. Each that stays unread is an omission later. */
+  async readMedications(since: number, now: number): Promise<void> {
+    const { chart } = this;
+    const limit = pLimit(PARALLEL_MEDICATION_READS);
+    const seen = new Set<unknown>();
+
+    const follow = async (holder: FhirResource, reference: Reference | undefined, depth: number): Promise<void> => {
+      if (!reference || depth > MAX_MIXTURE_DEPTH) return;
+      let medication = findMedication(chart, holder, reference);
+      const target = targetOf(reference);
+      if (!medication && target?.type === 'Medication' && !seen.has(target.id)) {
+        seen.add(target.id);
+        const resource = await limit(() => this.#get(reference.reference!)).catch(() => undefined);
+        if (resource?.resourceType === 'Medication' && resource.id === target.id) chart.add({ resource });
+        medication = findMedication(chart, holder, reference);
+      }
+      if (!medication || seen.has(medication)) return;
+      seen.add(medication);
+      const container = medication.contained ? medication : holder;
+      await Promise.all(listOf(medication.ingredient).map((part) => follow(container, part.itemReference, depth + 1)));
+    };
+
+    const records = DRUG_RECORD_TYPES.flatMap((type) => [...chart.all(type).values()]).filter((record) => {
+      if (!record.medicationReference) return false;
+      const { happened, recorded } = datesOf(record);
+      return (momentOf(happened.find(Boolean) ?? recorded, now)?.time ?? since) >= since;
+    });
+    await Promise.all(records.map((record) => follow(record, record.medicationReference, 0)));
+  }
+
+  close(): void {
+    this.#client?.close();
+  }
+
+  async #get(link: string): Promise<FhirResource> {
+    if ('missing' in this.connection) throw new ReadFailure(this.connection.missing);
+    const answer = await (this.#client ??= this.connection.open()).get(link);
+    if (!isResource(answer)) throw new ReadFailure('the server did not send FHIR');
+    return answer;
+  }
+
+  async #fetchPage(link: string, query: Query): Promise<Page> {
+    const resource = await this.#get(link);
+    const page = pageOf(resource);
+    if (!fits(page, query)) throw new ReadFailure('the server sent another type of resource');
+    // A server that ignores `patient=` sends everyone's records. Nothing that it says can be trusted.
+    if (page.entries.some((entry) => this.chart.isForeign(entry, this.context.patientId))) {
+      throw new ReadFailure("the server sent another patient's records");
+    }
+    for (const entry of page.entries) this.chart.add(entry);
+    return page;
+  }
+
+  async #run(query: Query): Promise<Gap | undefined> {
+    const prefetched = this.#prefetched.get(query.key);
+    if (prefetched && !fits(prefetched, query)) throw invalidPrefetch(query.key, `should hold ${query.type} resources`);
+
+    const found = new Set<unknown>();
+    const followed = new Set<string>();
+    let problem: string | undefined;
+    try {
+      let page = prefetched ?? (await this.#fetchPage(urlOf(query, this.context), query));
+      const { total = 0 } = page;
+      for (;;) {
+        for (const entry of page.entries)
+          if (entry.resource.resourceType === query.type) found.add(idOf(entry) ?? entry);
+        problem ??= page.problem;
+        if (page.next === undefined) break;
+        if (followed.has(page.next)) throw new ReadFailure("the server's pages run in a loop");
+        if (followed.add(page.next).size === MAX_PAGES) throw new ReadFailure(`there are over ${MAX_PAGES} pages`);
+        page = await this.#fetchPage(page.next, query);
+      }
+      if (found.size < total) problem ??= `only ${found.size} of ${total} came`;
+    } catch (error) {
+      if (!(error instanceof ReadFailure)) throw error;
+      problem = error.message;
+    }
+
+    if (query.type === 'Patient' && found.size === 0) problem ??= 'the EHR has no such patient';
+    if (problem === undefined) return undefined;
+    if (query.required && found.size === 0) {
+      throw new ForechartError('chart-unavailable', `The required data "${query.key}" cannot be had: ${problem}.`);
+    }
+    return { kind: query.kind, essential: query.required, description: `${query.label} (${problem})` };
+  }
+}
+
+function fits({ entries }: Page, { type }: Query): boolean {
+  return entries.length === 0 || entries.some(({ resource }) => resource.resourceType === type);
+}
+
+function invalidPrefetch(key: string, fault: string): ForechartError {
+  return new ForechartError('invalid-input', `prefetch.${key.slice(0, 64)} ${fault}.`);
+}

@@ -1,0 +1,57 @@
+import type { FhirResource, Reference } from 'fhir/r4.js';
+import { type Entry, idOf, patientReferenceOf, targetOf } from './elements.js';
+
+export type ResourceType = FhirResource['resourceType'];
+export type ResourceOf<T extends ResourceType> = Extract<FhirResource, { resourceType: T }>;
+
+/** One patient's resources, each once, with the references among them. */
+export class Chart {
+  readonly #byType = new Map<string, Map<string, FhirResource>>();
+  /** The ids that `urn:uuid:` references stand for, where the two differ. */
+  readonly #aliases = new Map<string, string>();
+  #unnamed = 0;
+
+  constructor(entries: Iterable<Entry> = []) {
+    for (const entry of entries) this.add(entry);
+  }
+
+  /** Of two versions of a resource, the one updated later stays; failing that, the first. */
+  add(entry: Entry): void {
+    const { resource, fullUrl } = entry;
+    const id = idOf(entry) ?? `unnamed-${++this.#unnamed}`;
+    if (fullUrl?.startsWith('urn:') && !fullUrl.endsWith(`:${id}`)) {
+      this.#aliases.set(fullUrl.slice(fullUrl.lastIndexOf(':') + 1), id);
+    }
+    let resources = this.#byType.get(resource.resourceType);
+    if (!resources) this.#byType.set(resource.resourceType, (resources = new Map<string, FhirResource>()));
+    const other = resources.get(id);
+    const updated = ({ meta }: FhirResource): number => Date.parse(meta?.lastUpdated ?? '');
+    if (!other || updated(resource) > updated(other)) resources.set(id, resource);
+  }
+
+  /** The resources of a type, by id. */
+  all<T extends ResourceType>(type: T): ReadonlyMap<string, ResourceOf<T>> {
+    return (this.#byType.get(type) ?? new Map()) as Map<string, ResourceOf<T>>;
+  }
+
+  /** The id that a reference to a `type` names, whether or not the chart has that resource. */
+  idIn(reference: Reference | undefined, type: ResourceType): string | undefined {
+    const target = targetOf(reference);
+    if (target?.type === undefined) return target && (this.#aliases.get(target.id) ?? target.id);
+    return target.type === type ? target.id : undefined;
+  }
+
+  resolve<T extends ResourceType>(reference: Reference | undefined, type: T): ResourceOf<T> | undefined {
+    const id = this.idIn(reference, type);
+    return id === undefined ? undefined : this.all(type).get(id);
+  }
+
+  /** Whether the entry is another patient, or says that it is about one. */
+  isForeign(entry: Entry, patientId: string): boolean {
+    if (entry.resource.resourceType === 'Patient') return (idOf(entry) ?? patientId) !== patientId;
+    const reference = patientReferenceOf(entry.resource);
+    // Nearly every resource leaves by this test, which spares parsing its reference.
+    if (reference?.reference === `Patient/${patientId}`) return false;
+    return (this.idIn(reference, 'Patient') ?? patientId) !== patientId;
+  }
+}

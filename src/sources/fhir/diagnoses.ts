@@ -1,0 +1,112 @@
+import type { Claim, CodeableConcept, Condition } from 'fhir/r4.js';
+import type { TimelineEvent } from '../../timeline/timeline.js';
+import { codingsOf, hasCode, labelOf, listOf, type Moment } from './elements.js';
+import type { Placement } from './encounters.js';
+import { emitProcedure } from './procedures.js';
+import type { Reading, Stamp } from './reading.js';
+
+const VOIDED = new Set(['entered-in-error', 'refuted']);
+const UNCERTAIN = new Set(['unconfirmed', 'provisional', 'differential']);
+const ASSERTED_DATE = 'http://hl7.org/fhir/StructureDefinition/condition-assertedDate';
+
+/** An encounter that lists a Condition in its `diagnosis`. */
+interface Listing {
+  readonly place: Placement;
+  readonly rank?: number;
+}
+
+const earlier = (a?: Moment, b?: Moment): Moment | undefined => (a && b && b.time < a.time ? b : (a ?? b));
+const later = (a?: Moment, b?: Moment): Moment | undefined => (a && b && b.time > a.time ? b : (a ?? b));
+const rankOf = (value: unknown): number | undefined => (Number.isInteger(value) ? (value as number) : undefined);
+
+function hasStatus({ verificationStatus: status }: Condition, codes: ReadonlySet<string>): boolean {
+  // Before R4 the status was a plain code, and converters let that through.
+  return typeof status === 'string' ? codes.has(status) : hasCode(status, codes);
+}
+
+function emitDiagnosis(
+  reading: Reading,
+  stamp: Stamp,
+  concept: CodeableConcept | undefined,
+  { rank, basis, provisional }: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional'>,
+): void {
+  const mapped = reading.terminology.diagnosis(codingsOf(concept));
+  if (!mapped) return reading.omit(stamp, 'code', labelOf(concept));
+  for (const code of mapped.codes)
+    reading.emit(stamp, code, { rank, basis, provisional, translated: mapped.translated });
+}
+
+function listingsByCondition({ chart, encounters }: Reading): Map<string, Listing[]> {
+  const listings = new Map<string, Listing[]>();
+  for (const [encounterId, encounter] of chart.all('Encounter')) {
+    const place = encounters.placeById(encounterId);
+    for (const { condition, rank } of place.close ? listOf(encounter.diagnosis) : []) {
+      const id = chart.idIn(condition, 'Condition');
+      if (id === undefined) continue;
+      if (!listings.has(id)) listings.set(id, []);
+      listings.get(id)?.push({ place, rank: rankOf(rank) });
+    }
+  }
+  return listings;
+}
+
+/**
+ * A diagnosis happens when it is made, not at the disease's onset: at its encounter or when it was recorded,
+ * whichever is first. One that was entered as past history happens no later than it abated.
+ */
+export function conditionReader(reading: Reading): (condition: Condition, id: string) => void {
+  const listings = listingsByCondition(reading);
+  return (condition, id) => {
+    if (hasStatus(condition, VOIDED)) return;
+    const provisional = hasStatus(condition, UNCERTAIN);
+    const asserted = listOf(condition.extension).find(({ url }) => url === ASSERTED_DATE)?.valueDateTime;
+    const recorded = reading.moment(condition.recordedDate, asserted);
+    const onset = recorded ? undefined : reading.moment(condition.onsetDateTime, condition.onsetPeriod?.start);
+    const abated = reading.moment(condition.abatementDateTime, condition.abatementPeriod?.end);
+    const place = reading.encounters.place(condition.encounter);
+    const listed = listings.get(id) ?? [];
+
+    const emit = (made: Moment | undefined, known: Moment | undefined, where?: Placement, rank?: number): void => {
+      const happened = made && earlier(made, abated);
+      const stamp = reading.stamp('diagnosis', condition, id, { happened, recorded: known, place: where });
+      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', provisional });
+    };
+
+    // An old onset on today's encounter was not known before today.
+    const known = recorded ?? (onset ? later(onset, place?.start) : place?.close);
+    if (known || place || listed.length === 0) {
+      const rank = listed.find((listing) => listing.place.visit === place?.visit)?.rank;
+      emit(earlier(known, place?.close), known, place, rank);
+    }
+    for (const listing of listed) {
+      if (listing.place.visit === place?.visit) continue;
+      emit(listing.place.close, later(listing.place.close, recorded), listing.place, listing.rank);
+    }
+  };
+}
+
+export function readClaim(reading: Reading, claim: Claim, id: string): void {
+  if (claim.use === 'preauthorization' || claim.use === 'predetermination') return;
+  const encounter = listOf(claim.item).flatMap((item) => listOf(item.encounter))[0];
+  const place = reading.encounters.place(encounter);
+  const when = {
+    happened: place?.close ?? reading.moment(claim.billablePeriod?.end, claim.billablePeriod?.start),
+    recorded: reading.moment(claim.created),
+    place,
+  };
+
+  const stamp = reading.stamp('diagnosis', claim, id, when);
+  for (const { diagnosisCodeableConcept, diagnosisReference, sequence } of listOf(claim.diagnosis)) {
+    const condition = reading.chart.resolve(diagnosisReference, 'Condition');
+    if (condition && hasStatus(condition, VOIDED)) continue;
+    const concept = diagnosisCodeableConcept ?? condition?.code;
+    if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed' });
+    else reading.omit(stamp, 'unreadable', 'a diagnosis on a Claim');
+  }
+  for (const { procedureCodeableConcept, date } of listOf(claim.procedure)) {
+    // One given by reference is read as the Procedure itself.
+    if (!procedureCodeableConcept) continue;
+    const happened = reading.moment(date) ?? when.happened;
+    emitProcedure(reading, reading.stamp('procedure', claim, id, { ...when, happened }), procedureCodeableConcept);
+  }
+}

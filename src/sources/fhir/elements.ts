@@ -1,0 +1,112 @@
+// Readers for FHIR's data types. The JSON is unchecked, so each takes what it can use and ignores the rest.
+
+import type { CodeableConcept, FhirResource, Identifier, Quantity, Reference } from 'fhir/r4.js';
+import { DAY_MS, parseSpan } from '../../platform/time.js';
+import type { Coding } from '../../terminology/terminology.js';
+
+/** A resource, with the URL by which its Bundle's other entries may refer to it. */
+export interface Entry {
+  readonly fullUrl?: string;
+  readonly resource: FhirResource;
+}
+
+const MAX_LABEL_LENGTH = 80;
+
+export function isResource(value: unknown): value is FhirResource {
+  return typeof (value as FhirResource | null | undefined)?.resourceType === 'string';
+}
+
+export function listOf<T>(value: readonly T[] | undefined): readonly T[] {
+  return Array.isArray(value) ? (value as T[]).filter((item) => item !== null) : [];
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === 'string' && value !== '' ? value : undefined;
+}
+
+/** A resource in a transaction may have no id but the UUID of its `fullUrl`. */
+export function idOf({ resource, fullUrl }: Entry): string | undefined {
+  return textOf(resource.id) ?? fullUrl?.split(/[:/]/).at(-1);
+}
+
+/** The resources in a Bundle, and how many of its entries hold something else. */
+export function entriesOf(bundle: { entry?: unknown }): { entries: Entry[]; malformed: number } {
+  if (!Array.isArray(bundle.entry)) return { entries: [], malformed: bundle.entry == null ? 0 : 1 };
+  const entries: Entry[] = [];
+  let malformed = 0;
+  for (const entry of bundle.entry as ({ fullUrl?: unknown; resource?: unknown; request?: unknown } | null)[]) {
+    if (isResource(entry?.resource)) entries.push({ fullUrl: textOf(entry.fullUrl), resource: entry.resource });
+    // A DELETE in a transaction or history rightly has no resource.
+    else if (entry?.request === undefined) malformed++;
+  }
+  return { entries, malformed };
+}
+
+export function codingsOf(concept: CodeableConcept | undefined): Coding[] {
+  return listOf(concept?.coding).map(({ system, code, display }) => ({
+    system: textOf(system),
+    code: typeof code === 'number' ? String(code) : textOf(code),
+    display: textOf(display),
+  }));
+}
+
+export function identifierCodings(identifiers: readonly Identifier[] | undefined): Coding[] {
+  return listOf(identifiers).map(({ system, value }) => ({ system: textOf(system), code: textOf(value) }));
+}
+
+export function hasCode(concept: CodeableConcept | undefined, codes: ReadonlySet<string>): boolean {
+  return listOf(concept?.coding).some(({ code }) => code !== undefined && codes.has(code));
+}
+
+/** What a person needs to find an unmapped concept: its name, and its first code. */
+export function labelOf(concept: CodeableConcept | undefined): string {
+  const codings = codingsOf(concept);
+  const name = textOf(concept?.text) ?? codings.find(({ display }) => display)?.display;
+  const coded = codings.find(({ code }) => code);
+  const code = coded && `${coded.system ?? ''}|${coded.code}`.slice(-2 * MAX_LABEL_LENGTH);
+  return [name?.slice(0, MAX_LABEL_LENGTH), code && (name ? `(${code})` : code)].filter(Boolean).join(' ') || 'no code';
+}
+
+/** The unit's spellings, the coded one first. */
+export function unitsOf(quantity: Quantity | undefined): string[] {
+  return [textOf(quantity?.code), textOf(quantity?.unit)].filter((unit) => unit !== undefined);
+}
+
+/** A written date, placed in time. */
+export interface Moment {
+  readonly time: number;
+  /** The date as written, for display. */
+  readonly date: string;
+}
+
+/**
+ * A date stands for its first instant in UTC, as in MEDS. A bare month or year stands for its last one (or `now`,
+ * if that is sooner), since nothing shows that the fact was known any earlier.
+ */
+export function momentOf(text: unknown, now: number): Moment | undefined {
+  const span = parseSpan(text);
+  if (!span) return undefined;
+  const time = span.last - span.first < DAY_MS ? span.first : Math.max(span.first, Math.min(span.last, now));
+  return { time, date: (text as string).slice(0, 10) };
+}
+
+const LITERAL_REFERENCE = /(?:^|\/)([A-Z][A-Za-z]+)\/([^/?#]+)(?:\/_history\/[^/]+)?$/;
+
+/** The type and id that a relative, absolute, versioned or `urn:uuid:` reference names. */
+export function targetOf(reference: Reference | undefined): { type?: string; id: string } | undefined {
+  const text = textOf(reference?.reference);
+  if (text === undefined) return undefined;
+  if (text.startsWith('urn:')) return { id: text.slice(text.lastIndexOf(':') + 1) };
+  const match = LITERAL_REFERENCE.exec(text);
+  return match ? { type: match[1], id: match[2]! } : undefined;
+}
+
+/** The element that says whose resource this is. */
+export function patientReferenceOf(resource: FhirResource): Reference | undefined {
+  const { subject, patient, beneficiary } = resource as {
+    subject?: Reference;
+    patient?: Reference;
+    beneficiary?: Reference;
+  };
+  return subject ?? patient ?? beneficiary;
+}

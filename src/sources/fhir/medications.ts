@@ -1,0 +1,112 @@
+import type {
+  CodeableConcept,
+  FhirResource,
+  Medication,
+  MedicationAdministration,
+  MedicationDispense,
+  MedicationRequest,
+  MedicationStatement,
+  Reference,
+} from 'fhir/r4.js';
+import type { Coding } from '../../terminology/terminology.js';
+import type { Chart } from './chart.js';
+import { codingsOf, identifierCodings, labelOf, listOf, textOf } from './elements.js';
+import type { Reading } from './reading.js';
+
+export type DrugRecord = MedicationRequest | MedicationStatement | MedicationAdministration | MedicationDispense;
+
+export const DRUG_RECORD_TYPES = [
+  'MedicationRequest',
+  'MedicationStatement',
+  'MedicationAdministration',
+  'MedicationDispense',
+] as const;
+
+/** A mixture may be made of Medications that are mixtures too. */
+export const MAX_MIXTURE_DEPTH = 3;
+
+interface Drug {
+  readonly ingredients: readonly string[];
+  /** False when a Medication that it refers to could not be read. */
+  readonly whole: boolean;
+  readonly label: () => string;
+}
+
+/** The dates of a record, each list in order of preference. */
+export function datesOf(record: DrugRecord): { happened: unknown[]; recorded?: unknown } {
+  switch (record.resourceType) {
+    case 'MedicationRequest':
+      return { happened: [record.authoredOn, record.dispenseRequest?.validityPeriod?.start] };
+    case 'MedicationAdministration':
+      return { happened: [record.effectiveDateTime, record.effectivePeriod?.start] };
+    case 'MedicationDispense':
+      return { happened: [record.whenHandedOver, record.whenPrepared] };
+    case 'MedicationStatement': {
+      // A drug that is still being taken is news on the day that the patient says so, however long ago it began.
+      const taken = [record.effectiveDateTime, record.effectivePeriod?.start];
+      const latest = record.status === 'active' ? record.dateAsserted : record.effectivePeriod?.end;
+      return { happened: [latest, ...taken], recorded: record.dateAsserted };
+    }
+  }
+}
+
+/** The Medication that a reference names, contained in `holder` or standing in the chart. */
+export function findMedication(chart: Chart, holder: FhirResource, reference: Reference): Medication | undefined {
+  const text = textOf(reference.reference);
+  if (!text?.startsWith('#')) return chart.resolve(reference, 'Medication');
+  const contained = listOf((holder as DrugRecord).contained).find(({ id }) => `#${id}` === text);
+  return contained?.resourceType === 'Medication' ? (contained as Medication) : undefined;
+}
+
+export function drugReader(reading: Reading): (record: DrugRecord, id: string) => void {
+  const { chart, terminology } = reading;
+  const known = new Map<Medication, Drug>();
+
+  const named = (concept: CodeableConcept | undefined, more: readonly Coding[] = []): Drug => {
+    const text = textOf(concept?.text);
+    const ingredients = terminology.drug([...codingsOf(concept), ...more], text === undefined ? [] : [text]);
+    return { ingredients, whole: true, label: () => labelOf(concept ?? { coding: [...more] }) };
+  };
+
+  const described = (medication: Medication, holder: FhirResource, depth: number): Drug => {
+    const drug = named(medication.code, identifierCodings(medication.identifier));
+    if (drug.ingredients.length > 0 || depth === MAX_MIXTURE_DEPTH) return drug;
+    const parts = listOf(medication.ingredient)
+      .filter(({ isActive }) => isActive !== false)
+      .map(({ itemCodeableConcept, itemReference }) =>
+        itemReference ? referred(itemReference, holder, depth + 1) : named(itemCodeableConcept),
+      );
+    const ingredients = [...new Set(parts.flatMap((part) => part.ingredients))];
+    return { ...drug, ingredients, whole: parts.every((part) => part.whole) };
+  };
+
+  const referred = (reference: Reference, holder: FhirResource, depth: number): Drug => {
+    const medication = findMedication(chart, holder, reference);
+    let drug = medication && known.get(medication);
+    if (medication && !drug) {
+      // Entered first, so that a mixture that holds itself ends here.
+      known.set(medication, named(undefined));
+      drug = described(medication, medication.contained ? medication : holder, depth);
+      known.set(medication, drug);
+    }
+    if (drug?.ingredients.length) return drug;
+    const byDisplay = named({ text: reference.display });
+    if (byDisplay.ingredients.length > 0) return byDisplay;
+    return drug ?? { ...byDisplay, whole: reference.reference === undefined };
+  };
+
+  return (record, id) => {
+    if (record.resourceType === 'MedicationRequest' && (record.doNotPerform || record.intent === 'proposal')) return;
+    const { happened, recorded } = datesOf(record);
+    const stamp = reading.stamp('drug', record, id, {
+      happened: reading.moment(...happened),
+      recorded: reading.moment(recorded),
+      place: reading.encounters.place(record.resourceType === 'MedicationRequest' ? record.encounter : record.context),
+    });
+    const { medicationReference, medicationCodeableConcept } = record;
+    const drug = medicationReference ? referred(medicationReference, record, 0) : named(medicationCodeableConcept);
+    for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient);
+    if (!drug.whole) reading.omit(stamp, 'unreadable', 'a Medication that could not be read');
+    else if (drug.ingredients.length === 0) reading.omit(stamp, 'code', drug.label());
+  };
+}

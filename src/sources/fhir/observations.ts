@@ -1,0 +1,81 @@
+import type { Observation, ObservationComponent } from 'fhir/r4.js';
+import type { TimelineEvent } from '../../timeline/timeline.js';
+import { codingsOf, labelOf, listOf, unitsOf } from './elements.js';
+import type { Reading, Stamp } from './reading.js';
+
+type Comparator = TimelineEvent['comparator'];
+
+interface Measured {
+  readonly value: number;
+  readonly comparator: Comparator;
+  readonly units: readonly string[];
+}
+
+const COMPARATORS = new Map<unknown, Comparator>([
+  ['<', '<'],
+  ['<=', '<='],
+  ['≤', '<='],
+  ['>', '>'],
+  ['>=', '>='],
+  ['≥', '>='],
+]);
+/** `1.2`, `>60`, `60+`, `<0.01 ng/mL`. Not `0-2` or `1,2`, which are no single number. */
+const WRITTEN_NUMBER = /^(<=|>=|[<>≤≥])? ?(-?\d+(?:\.\d+)?|-?\.\d+)(\+)? ?([A-Za-zµμ%/].{0,30})?$/;
+
+function parseWritten(text: unknown, units: readonly string[]): Measured | undefined {
+  const match = typeof text === 'string' ? WRITTEN_NUMBER.exec(text.trim()) : null;
+  if (!match) return undefined;
+  const [, comparator, number, orMore, unit] = match;
+  return {
+    value: Number(number),
+    comparator: orMore ? '>=' : COMPARATORS.get(comparator),
+    units: unit ? [unit] : units,
+  };
+}
+
+function measuredIn(result: Observation | ObservationComponent): Measured | undefined {
+  const { valueQuantity: quantity, valueInteger, valueString, valueCodeableConcept, referenceRange } = result;
+  let units = unitsOf(quantity);
+  if (units.length === 0) {
+    const range = listOf(referenceRange)[0];
+    units = unitsOf(range?.low ?? range?.high);
+  }
+  const value = quantity?.value ?? valueInteger;
+  const comparator = COMPARATORS.get(quantity?.comparator);
+  if (typeof value === 'number') return Number.isFinite(value) ? { value, comparator, units } : undefined;
+  const written = parseWritten(value ?? valueString ?? valueCodeableConcept?.text, units);
+  return written && { ...written, comparator: written.comparator ?? comparator };
+}
+
+function readResult(reading: Reading, stamp: Stamp, result: Observation | ObservationComponent): void {
+  const measured = measuredIn(result);
+  // A panel, or a test with no result, states no fact.
+  if (!measured && !Object.keys(result).some((key) => key.startsWith('value'))) return;
+
+  const codings = codingsOf(result.code);
+  if (measured) {
+    const { value, comparator, units } = measured;
+    for (const unit of units.length > 0 ? units : [undefined]) {
+      const mapped = reading.terminology.measurement(codings, { value, unit });
+      if ('code' in mapped) return reading.emit(stamp, mapped.code, { value: mapped.value, comparator });
+    }
+  }
+
+  const test = reading.terminology.measurement(codings);
+  const label = labelOf(result.code);
+  if (!('code' in test)) reading.omit(stamp, 'code', label);
+  else if (measured)
+    reading.omit(stamp, 'unit', `${label} in ${measured.units[0]?.slice(0, 20) ?? 'no unit'}`, test.code);
+  else reading.omit(stamp, 'value', label, test.code);
+}
+
+export function readObservation(reading: Reading, observation: Observation, id: string): void {
+  const { effectiveDateTime, effectiveInstant, effectivePeriod, issued, encounter } = observation;
+  const stamp = reading.stamp('measurement', observation, id, {
+    happened: reading.moment(effectiveDateTime, effectiveInstant, effectivePeriod?.end, effectivePeriod?.start),
+    recorded: reading.moment(issued),
+    place: reading.encounters.place(encounter),
+  });
+  readResult(reading, stamp, observation);
+  for (const component of listOf(observation.component)) readResult(reading, stamp, component);
+}

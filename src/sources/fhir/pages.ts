@@ -1,0 +1,41 @@
+import type { FhirResource, OperationOutcome } from 'fhir/r4.js';
+import { codingsOf, entriesOf, type Entry, listOf, textOf } from './elements.js';
+
+/** One answer to a read or search. */
+export interface Page {
+  readonly entries: readonly Entry[];
+  readonly next?: string;
+  /** How many matches the server says there are on all pages. */
+  readonly total?: number;
+  /** Why the page may lack something, in our own words. */
+  readonly problem?: string;
+}
+
+/** Epic's warnings that take nothing from the result: it is empty, or an unknown parameter was ignored. */
+const HARMLESS_NOTICES = new Set(['4101', '4122', '59100']);
+
+function reportsLoss({ issue }: OperationOutcome): boolean {
+  return listOf(issue).some(
+    ({ severity, details }) =>
+      severity !== 'information' && !codingsOf(details).some(({ code }) => HARMLESS_NOTICES.has(code ?? '')),
+  );
+}
+
+export function pageOf(resource: FhirResource): Page {
+  if (resource.resourceType === 'OperationOutcome') return { entries: [], problem: 'the query failed' };
+  if (resource.resourceType !== 'Bundle') return { entries: [{ resource }] };
+
+  const { entries, malformed } = entriesOf(resource);
+  let problem = malformed > 0 ? 'some entries are malformed' : undefined;
+  const data = entries.filter(({ resource }) => {
+    if (resource.resourceType !== 'OperationOutcome') return true;
+    if (reportsLoss(resource)) problem = 'the server says that the result is incomplete';
+    return false;
+  });
+  return {
+    entries: data,
+    next: textOf(listOf(resource.link).find(({ relation }) => relation === 'next')?.url),
+    total: typeof resource.total === 'number' ? resource.total : undefined,
+    problem,
+  };
+}

@@ -1,0 +1,68 @@
+import type { FhirResource } from 'fhir/r4.js';
+import type { Terminology } from '../../terminology/terminology.js';
+import type { EventKind, Omission, TimelineEvent } from '../../timeline/timeline.js';
+import type { Chart } from './chart.js';
+import { type Moment, momentOf } from './elements.js';
+import type { Encounters, Placement } from './encounters.js';
+
+/** Where and when a resource's events stand. */
+export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
+type Details = Pick<TimelineEvent, 'value' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional'>;
+
+/** The work of turning one chart into events: what the readers of each resource type share. */
+export class Reading {
+  readonly events: TimelineEvent[] = [];
+  readonly omissions: Omission[] = [];
+
+  constructor(
+    readonly chart: Chart,
+    readonly encounters: Encounters,
+    readonly terminology: Terminology,
+    readonly now: number,
+  ) {}
+
+  /** The first of these texts that is a date. */
+  moment(...texts: unknown[]): Moment | undefined {
+    for (const text of texts) {
+      const moment = text === undefined ? undefined : momentOf(text, this.now);
+      if (moment) return moment;
+    }
+    return undefined;
+  }
+
+  /**
+   * What has no recorded time was known when it happened. What has no date at all takes its encounter's close, and
+   * without that is only known to be there since its last update, or now.
+   */
+  stamp(
+    kind: EventKind,
+    resource: FhirResource,
+    id: string,
+    { happened, recorded, place }: { happened?: Moment; recorded?: Moment; place?: Placement },
+  ): Stamp {
+    const moment = happened ?? recorded ?? place?.close;
+    const time = moment?.time ?? Math.min(this.moment(resource.meta?.lastUpdated)?.time ?? this.now, this.now);
+    return {
+      kind,
+      time,
+      known: Math.max(time, recorded?.time ?? time),
+      undated: moment === undefined,
+      date: moment?.date,
+      visit: place?.visit,
+      source: `${resource.resourceType}/${id}`,
+    };
+  }
+
+  /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
+  emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
+    const { value, comparator, rank, basis, translated, provisional } = details;
+    // prettier-ignore
+    this.events.push({
+      kind, code, time, known, undated, date, visit, source, value, comparator, rank, basis, translated, provisional,
+    });
+  }
+
+  omit({ kind, time, undated, visit }: Stamp, reason: Omission['reason'], label: string, code?: string): void {
+    this.omissions.push({ kind, reason, label, code, time: undated ? undefined : time, visit });
+  }
+}

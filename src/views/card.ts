@@ -1,0 +1,62 @@
+// The wire types of https://cds-hooks.hl7.org/#card-attributes, as far as we send them.
+
+import { randomUUID } from 'node:crypto';
+import type { Coding, FhirResource } from 'fhir/r4.js';
+
+export const ICD10CM_SYSTEM = 'http://hl7.org/fhir/sid/icd-10-cm';
+export const MAX_SUMMARY_LENGTH = 139;
+
+export interface Suggestion {
+  readonly label: string;
+  readonly uuid: string;
+  readonly actions: readonly { type: 'create'; description: string; resource: FhirResource }[];
+}
+
+export interface Card {
+  readonly uuid: string;
+  readonly summary: string;
+  readonly detail: string;
+  readonly indicator: 'info' | 'warning';
+  readonly source: { readonly label: string; readonly topic: Coding };
+  readonly suggestions?: readonly Suggestion[];
+  readonly selectionBehavior: 'any';
+  readonly overrideReasons: readonly Coding[];
+}
+
+/** A card, with what the store keeps of it. */
+export interface CardView {
+  readonly card: Card;
+  readonly findings: readonly { readonly code: string; readonly probability: number }[];
+  /** Equal for two cards that say the same on the same grounds, though their probabilities drift by the day. */
+  readonly substance: string;
+}
+
+/** The override that speaks only for the user who gave it. */
+export const WRONG_RECIPIENT = 'inappropriate-recipient';
+
+const OVERRIDE_REASONS: readonly Coding[] = [
+  { code: 'cds-not-applicable', display: 'Does not apply to this patient' },
+  { code: 'need-more-info', display: 'Need more information' },
+  { code: WRONG_RECIPIENT, display: 'Meant for someone else' },
+].map((reason) => ({ system: 'http://terminology.hl7.org/CodeSystem/non-adherence-reason-codes', ...reason }));
+
+export function makeCard(content: {
+  summary: string;
+  paragraphs: readonly string[];
+  /** Epic remembers overrides by the code, which must be alphanumeric and stable. */
+  topic: { code: string; display: string };
+  indicator?: Card['indicator'];
+  suggestions?: readonly Suggestion[];
+}): Card {
+  const { summary, paragraphs, topic, indicator = 'info', suggestions } = content;
+  return {
+    uuid: randomUUID(),
+    summary: summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH - 1)}…` : summary,
+    detail: paragraphs.filter(Boolean).join('\n\n'),
+    indicator,
+    source: { label: 'Forechart', topic: { system: 'urn:forechart:topic', ...topic } },
+    ...(suggestions?.length ? { suggestions } : {}),
+    selectionBehavior: 'any',
+    overrideReasons: OVERRIDE_REASONS,
+  };
+}

@@ -1,0 +1,60 @@
+import type { AuditReport, SuspectedCondition } from '../findings/audit/code-audit.js';
+import type { Indicator } from '../findings/audit/indicator.js';
+import { isCalibrated } from '../findings/finding.js';
+import type { Terminology } from '../terminology/terminology.js';
+import type { Visit } from '../timeline/timeline.js';
+import { type CardView, makeCard } from './card.js';
+import { escapeMarkdown } from './markdown.js';
+import { describeDriver, describeEvent, describeLimits, percent } from './phrases.js';
+
+const MAX_EVENTS_CITED = 3;
+
+function cite({ statement, events }: Indicator, terminology: Terminology): string {
+  const cited = events.slice(-MAX_EVENTS_CITED).map((event) => describeEvent(event, terminology));
+  const rest = events.length > MAX_EVENTS_CITED ? `, and ${events.length - MAX_EVENTS_CITED} earlier` : '';
+  return `- ${escapeMarkdown(`${statement}: ${cited.join(', ')}${rest}`)}`;
+}
+
+function suspectedCard(
+  { code, name, probability, indicators, drivers }: SuspectedCondition,
+  { limits, model }: AuditReport,
+  visit: Visit,
+  terminology: Terminology,
+): CardView {
+  const noun = visit.code === 'Visit/IP' ? 'stay' : 'visit';
+  const reasons = drivers.map((driver) => describeDriver(driver, code, terminology)).join('; ');
+  const estimate = isCalibrated(limits)
+    ? `${percent(probability)} of such ${noun}s have the diagnosis`
+    : 'no percentage, for the reason below';
+  const card = makeCard({
+    summary: `Suspected ${name} (${code}) is not among this ${noun}'s diagnoses`,
+    indicator: indicators.some(({ criterion }) => criterion) ? 'warning' : 'info',
+    paragraphs: [
+      `**Clinical indicators**\n\n${indicators.map((indicator) => cite(indicator, terminology)).join('\n')}`,
+      `**Model:** ${estimate}.${reasons && ` Raised by ${escapeMarkdown(reasons)}.`}`,
+      "**Next step:** check the notes, and query the provider if they are silent. A code rests on the provider's " +
+        `statement, never on results alone.${code === 'E11' ? ' E11 stands here for any type of diabetes.' : ''}`,
+      escapeMarkdown(describeLimits(limits, model).join(' ')),
+    ],
+    topic: { code: `CodeAudit${code}`, display: `Code audit: ${name}` },
+  });
+  const grounds = indicators.map(({ statement, events }) => [statement, events.at(-1)?.code, events.at(-1)?.value]);
+  return { card, findings: [{ code, probability }], substance: JSON.stringify([visit.id, code, grounds]) };
+}
+
+/** A card for each suspected condition. With none, a card says so if the chart was too incomplete to tell. */
+export function codeAuditCards(report: AuditReport, visit: Visit, terminology: Terminology): CardView[] {
+  const { findings, notAssessed, limits, model } = report;
+  if (findings.length > 0 || notAssessed.length === 0) {
+    return findings.map((finding) => suspectedCard(finding, report, visit, terminology));
+  }
+  const card = makeCard({
+    summary: 'Code audit incomplete: part of the chart could not be read or mapped',
+    paragraphs: [
+      `Not assessed: ${notAssessed.join(', ')}. This does not mean that they are absent.`,
+      escapeMarkdown(describeLimits({ ...limits, outOfRange: [] }, model).join(' ')),
+    ],
+    topic: { code: 'CodeAuditIncomplete', display: 'Code audit: incomplete' },
+  });
+  return [{ card, findings: [], substance: JSON.stringify([visit.id, notAssessed]) }];
+}

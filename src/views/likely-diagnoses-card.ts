@@ -1,0 +1,101 @@
+import { randomUUID } from 'node:crypto';
+import type { Condition } from 'fhir/r4.js';
+import { isCalibrated, type Report } from '../findings/finding.js';
+import type { LikelyDiagnosis } from '../findings/likely-diagnoses.js';
+import type { Terminology } from '../terminology/terminology.js';
+import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
+import { escapeMarkdown } from './markdown.js';
+import { dateOf, describeDriver, describeEvent, describeLimits, percent, shortTitle } from './phrases.js';
+
+const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
+
+interface Subject {
+  readonly patientId: string;
+  /** Without it there is nothing to add a code to. */
+  readonly encounterId?: string;
+}
+
+function suggest(code: string, { patientId, encounterId }: Subject, terminology: Terminology): Suggestion {
+  const display = terminology.title(`ICD10CM/${code}`) ?? code;
+  const label = `Add ${code} ${display} to this encounter`;
+  const resource: Condition = {
+    resourceType: 'Condition',
+    category: [
+      { coding: [{ system: 'http://terminology.hl7.org/CodeSystem/condition-category', code: 'encounter-diagnosis' }] },
+    ],
+    code: { coding: [{ system: ICD10CM_SYSTEM, code, display }], text: display },
+    subject: { reference: `Patient/${patientId}` },
+    encounter: { reference: `Encounter/${encounterId}` },
+  };
+  // Epic shows the action's description in place of the label, and would preselect `isRecommended`.
+  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
+}
+
+function evidenceOf({ code, drivers, previous, beyondLookback }: LikelyDiagnosis, terminology: Terminology): string {
+  const phrases = drivers.map((driver) => describeDriver(driver, code, terminology));
+  if (previous && !drivers.some(({ subject }) => subject === `ICD10CM/${code}`)) {
+    phrases.unshift(describeEvent(previous, terminology) + (beyondLookback ? ', older than the model reads' : ''));
+  }
+  return phrases.join('; ') || 'common at any visit';
+}
+
+/** The one card of `likely-diagnoses`, if there is anything to say. */
+export function likelyDiagnosesCards(
+  { findings, limits, model }: Report<LikelyDiagnosis>,
+  subject: Subject,
+  terminology: Terminology,
+): CardView[] {
+  const notes = describeLimits(limits, model);
+  if (findings.length === 0) {
+    const lostDiagnoses = limits.unmapped.some(({ kind }) => kind === 'diagnosis');
+    if (limits.unread.length === 0 && !lostDiagnoses) return [];
+    const summary = 'Likely diagnoses not assessed: part of the chart could not be read or mapped';
+    const paragraphs = describeLimits({ ...limits, outOfRange: [] }, model).map(escapeMarkdown);
+    return [{ card: makeCard({ summary, paragraphs, topic: TOPIC }), findings: [], substance: 'not assessed' }];
+  }
+
+  const calibrated = isCalibrated(limits);
+  const rows = findings.map((finding) => ({
+    finding,
+    name: `${finding.code} ${shortTitle(`ICD10CM/${finding.code}`, terminology)}`,
+    chance: calibrated && !finding.beyondLookback ? ` ${percent(finding.probability)}` : '',
+  }));
+
+  const section = (heading: string, recurring: boolean): string => {
+    const lines = rows
+      .filter(({ finding }) => (finding.previous !== undefined) === recurring)
+      .map(({ finding, name, chance }, rank) => {
+        const bullet = calibrated ? '-' : `${rank + 1}.`;
+        return `${bullet} **${escapeMarkdown(name)}**${chance}: ${escapeMarkdown(evidenceOf(finding, terminology))}`;
+      });
+    return lines.length > 0 ? `${heading}\n\n${lines.join('\n')}` : '';
+  };
+
+  const parts = rows.map(({ finding, name, chance }) => `${name}${chance}${finding.previous ? '' : ' (new)'}`);
+  let summary = `Likely diagnoses${limits.unread.length > 0 ? ' (incomplete chart)' : ''}: ${parts[0]}`;
+  for (const part of parts.slice(1, 3)) {
+    if (summary.length + part.length + 2 > MAX_SUMMARY_LENGTH) break;
+    summary += `; ${part}`;
+  }
+
+  const card = makeCard({
+    summary,
+    paragraphs: [
+      section('**Recurring**', true),
+      section('**New** (for information; you choose the code)', false),
+      escapeMarkdown([...(calibrated ? [] : ['Ranked without percentages.']), ...notes].join(' ')),
+    ],
+    topic: TOPIC,
+    suggestions: findings.flatMap(({ billableCode }) =>
+      billableCode && subject.encounterId ? suggest(billableCode, subject, terminology) : [],
+    ),
+  });
+  const grounds = findings.map(({ code, previous }) => (previous ? `${previous.code} ${dateOf(previous)}` : code));
+  return [
+    {
+      card,
+      findings: findings.map(({ code, probability }) => ({ code, probability })),
+      substance: grounds.sort().join(),
+    },
+  ];
+}

@@ -1,0 +1,106 @@
+// The words that cards share. All of them are plain text, to be escaped by whoever puts them in Markdown.
+
+import type { Limits } from '../findings/finding.js';
+import { DAY_MS, isoDate } from '../platform/time.js';
+import type { Driver, Model } from '../scoring/model.js';
+import type { Terminology } from '../terminology/terminology.js';
+import type { Omission, TimelineEvent } from '../timeline/timeline.js';
+
+const MAX_UNMAPPED_NAMED = 3;
+
+const NOUNS: Readonly<Record<Omission['kind'], readonly [string, string]>> = {
+  diagnosis: ['diagnosis', 'diagnoses'],
+  measurement: ['result', 'results'],
+  drug: ['drug record', 'drug records'],
+  procedure: ['procedure', 'procedures'],
+  insurance: ['coverage', 'coverages'],
+  visit: ['visit', 'visits'],
+};
+
+export const bareCode = (token: string): string => token.slice(token.indexOf('/') + 1);
+
+export function percent(probability: number): string {
+  if (probability < 0.005) return 'under 1%';
+  return probability >= 0.995 ? 'over 99%' : `${Math.round(probability * 100)}%`;
+}
+
+export function dateOf({ undated, date, time }: TimelineEvent): string {
+  return undated ? 'undated' : (date ?? isoDate(time));
+}
+
+export function nameOf({ kind, code }: TimelineEvent, terminology: Terminology): string {
+  return kind === 'diagnosis' ? bareCode(code) : (terminology.title(code) ?? code);
+}
+
+/** `2.1 mg/dL`, or nothing for an event that has no value. */
+export function valueOf({ code, value, comparator }: TimelineEvent, terminology: Terminology): string {
+  if (value === undefined) return '';
+  const unit = terminology.unit(code) ?? '';
+  return `${comparator ?? ''}${Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5))}${unit === '%' ? unit : ` ${unit}`}`.trimEnd();
+}
+
+/** `Creatinine 2.1 mg/dL (2026-03-01)`, `metformin (2026-03-01)`, `E11.9 (2026-03-01)`. */
+export function describeEvent(event: TimelineEvent, terminology: Terminology): string {
+  return `${`${nameOf(event, terminology)} ${valueOf(event, terminology)}`.trimEnd()} (${dateOf(event)})`;
+}
+
+/** A driver by its last chart entry, with the number of days that have one. `about` is the category being explained. */
+export function describeDriver({ subject, events }: Driver, about: string, terminology: Terminology): string {
+  const last = events.findLast(({ undated }) => !undated) ?? events.at(-1);
+  if (!last) return subject === 'Visit/IP' ? 'a hospital stay' : subject;
+  if (last.kind === 'measurement') return describeEvent(last, terminology);
+  const title =
+    last.kind === 'diagnosis' && !last.code.startsWith(`ICD10CM/${about}`) ? shortTitle(last.code, terminology) : '';
+  const days = new Set(events.map(({ time }) => Math.floor(time / DAY_MS))).size;
+  const when = days > 1 ? `${days} times, last ${dateOf(last)}` : dateOf(last);
+  return `${`${nameOf(last, terminology)} ${title}`.trimEnd()} (${when})`;
+}
+
+const MAX_TITLE_LENGTH = 48;
+
+/** An ICD-10-CM title, without its asides and cut at a word. */
+export function shortTitle(token: string, terminology: Terminology): string {
+  const title = (terminology.title(token) ?? '').replace(
+    / [([][^)\]]*[)\]]|, (?:unspecified|not elsewhere classified)$/g,
+    '',
+  );
+  if (title.length <= MAX_TITLE_LENGTH) return title;
+  return `${title.slice(0, title.lastIndexOf(' ', MAX_TITLE_LENGTH)).replace(/,$| (?:of|and|or|with|in|the)$/, '')}…`;
+}
+
+/** `2 diagnoses (A, B), 1 drug record (C)`, the most frequent names first. */
+export function describeOmissions(
+  omissions: readonly Pick<Omission, 'kind' | 'label'>[],
+  named = MAX_UNMAPPED_NAMED,
+): string {
+  return Object.entries(NOUNS)
+    .flatMap(([kind, nouns]) => {
+      const counts = new Map<string, number>();
+      let total = 0;
+      for (const omission of omissions) {
+        if (omission.kind !== kind) continue;
+        counts.set(omission.label, (counts.get(omission.label) ?? 0) + 1);
+        total++;
+      }
+      if (total === 0) return [];
+      const labels = [...counts.keys()].sort().sort((a, b) => counts.get(b)! - counts.get(a)!);
+      const names = [...labels.slice(0, named), ...(labels.length > named ? ['…'] : [])];
+      return `${total} ${nouns[total === 1 ? 0 : 1]} (${names.join('; ')})`;
+    })
+    .join(', ');
+}
+
+function describeRange({ measure, value, low, high }: Limits['outOfRange'][number]): string {
+  return `${measure} ${value === undefined ? 'unknown' : Math.round(value)}, against ${Math.round(low)} to ${Math.round(high)}`;
+}
+
+/** One sentence for each limit that applies. */
+export function describeLimits({ unread, unmapped, outOfRange }: Limits, model: Model): string[] {
+  return [
+    unread.length > 0 && `Incomplete chart. Could not read: ${unread.join('; ')}.`,
+    outOfRange.length > 0 &&
+      `This chart is outside the range that the model was trained on (${outOfRange.map(describeRange).join('; ')}).`,
+    unmapped.length > 0 && `Not mapped, so not used: ${describeOmissions(unmapped)}.`,
+    model.starter && "Starter model, trained on public cohorts and not validated on this site's patients.",
+  ].filter((sentence) => sentence !== false);
+}

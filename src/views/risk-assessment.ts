@@ -1,0 +1,34 @@
+import type { RiskAssessment } from 'fhir/r4.js';
+import { limitsOf } from '../findings/finding.js';
+import type { Model, Scores } from '../scoring/model.js';
+import type { Terminology } from '../terminology/terminology.js';
+import { EVENT_KINDS, type Timeline, type Visit } from '../timeline/timeline.js';
+import { ICD10CM_SYSTEM } from './card.js';
+import { escapeMarkdown } from './markdown.js';
+import { describeLimits } from './phrases.js';
+
+/** Every outcome that the model scores, with no threshold. Its limits go in the notes. */
+export function riskAssessment(
+  model: Model,
+  scores: Scores,
+  timeline: Timeline,
+  { at, visit }: { at: number; visit?: Visit },
+  terminology: Terminology,
+): RiskAssessment {
+  const limits = limitsOf(timeline, EVENT_KINDS, ({ time = at }) => time <= at, scores.outOfRange);
+  const notes = describeLimits(limits, model).map((sentence) => ({ text: escapeMarkdown(sentence) }));
+  return {
+    resourceType: 'RiskAssessment',
+    status: 'final',
+    code: { coding: [{ system: 'urn:forechart:task', code: model.task }] },
+    method: { coding: [{ system: 'urn:forechart:model', code: model.version }] },
+    subject: { reference: `Patient/${timeline.patientId}` },
+    ...(visit && { encounter: { reference: `Encounter/${visit.id}` } }),
+    occurrenceDateTime: new Date(at).toISOString(),
+    prediction: model.labels.map((code, label) => ({
+      outcome: { coding: [{ system: ICD10CM_SYSTEM, code, display: terminology.title(`ICD10CM/${code}`) }] },
+      probabilityDecimal: scores.probabilities[label]!,
+    })),
+    ...(notes.length > 0 && { note: notes }),
+  };
+}
