@@ -27,3 +27,12 @@ export function isShowable(category: string, age: number | undefined, sex: Sex |
 export function isSensitive(category: string, groups: readonly SensitiveGroup[]): boolean {
   return groups.some((group) => SENSITIVE.get(group)?.(`ICD10CM/${category}`));
 }
+
+/** Each is one disease, which is coded under just one of its categories. */
+const FAMILIES = [valueSet('hypertension'), valueSet('diabetes')];
+
+/** Whether one of `others` is the same disease as `category`: I10 adds nothing to I13. */
+export function hasRelative(category: string, others: Iterable<string>): boolean {
+  const family = FAMILIES.find((has) => has(`ICD10CM/${category}`));
+  return family !== undefined && [...others].some((other) => family(`ICD10CM/${other}`));
+}

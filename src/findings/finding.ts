@@ -1,11 +1,9 @@
 import type { Driver, Model, Scores } from '../scoring/model.js';
-import type { EventKind, Omission, Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
+import type { Occasion as ScoredOccasion } from '../tasks/task.js';
+import type { EventKind, Omission, Sex, Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
 
 /** When, and for which visit, findings are wanted. */
-export interface Occasion {
-  /** The model sees only what was known then. */
-  readonly at: number;
-  readonly visit?: Visit;
+export interface Occasion extends ScoredOccasion {
   /** A code that was on the visit by then is not raised. Live, that is every code on it. */
   readonly codedBy: number;
 }
@@ -29,10 +27,17 @@ export interface Limits {
   readonly outOfRange: Scores['outOfRange'];
 }
 
+/** The two drivers that are no chart entries. */
+export interface Person {
+  readonly age?: number;
+  readonly sex?: Sex;
+}
+
 export interface Report<T extends Finding> {
   readonly findings: readonly T[];
   readonly limits: Limits;
   readonly model: Model;
+  readonly patient: Person;
 }
 
 /** Whether the probabilities are fit to show: the model saw a whole chart, like those that it learnt from. */
@@ -58,13 +63,10 @@ export function limitsOf(
 }
 
 /** A driver that adds less than this share of the strongest one's push is noise on a card. */
-const MIN_SHARE_OF_TOP = 0.15;
+const MIN_SHARE_OF_TOP = 0.3;
 
 export function strongestDrivers(scores: Scores, label: number, count: number): Driver[] {
-  const raising = scores
-    .explain(label)
-    .filter(({ contribution }) => contribution > 0)
-    .sort((a, b) => b.contribution - a.contribution);
+  const raising = scores.explain(label).filter(({ contribution }) => contribution > 0);
   return raising
     .filter(({ contribution }) => contribution >= MIN_SHARE_OF_TOP * raising[0]!.contribution)
     .slice(0, count);

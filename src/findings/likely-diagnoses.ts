@@ -2,7 +2,7 @@ import { DAY_MS, isoDate } from '../platform/time.js';
 import type { Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
-import { isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
+import { hasRelative, isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
 import { type Finding, isOnVisit, limitsOf, type Occasion, type Report, strongestDrivers } from './finding.js';
 
 const DRIVERS_SHOWN = 2;
@@ -73,13 +73,13 @@ export function findLikelyDiagnoses(
     scores.outOfRange,
   );
 
+  const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
   const { history, onVisit } = historyOf(timeline, occasion);
   const isRecent = (entries: readonly TimelineEvent[]): boolean => entries.at(-1)!.time >= since('diagnosis');
   // With no diagnosis to go by, a ranking says only what is common at the patient's age.
   const informed = onVisit.size > 0 || [...history.values()].some(isRecent);
-  if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], limits, model };
+  if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], limits, model, patient };
 
-  const age = ageInYears(timeline, at);
   const historyIsWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
   const probabilityOf = (label: number): number => scores.probabilities[label]!;
   const best = (recurring: boolean, threshold: number, limit: number): number[] => {
@@ -92,7 +92,8 @@ export function findLikelyDiagnoses(
     for (const label of labels.sort((a, b) => probabilityOf(b) - probabilityOf(a))) {
       if (chosen.length === limit) break;
       const code = model.labels[label]!;
-      if (isShowable(code, age, timeline.sex) && (recurring || !isSensitive(code, holdBackNew))) chosen.push(label);
+      if (!isShowable(code, patient.age, patient.sex) || hasRelative(code, onVisit)) continue;
+      if (recurring || !(isSensitive(code, holdBackNew) || hasRelative(code, history.keys()))) chosen.push(label);
     }
     return chosen;
   };
@@ -113,5 +114,5 @@ export function findLikelyDiagnoses(
       billableCode: entries && ownBillableCode(entries, terminology, date),
     };
   });
-  return { findings, limits, model };
+  return { findings, limits, model, patient };
 }

@@ -5,10 +5,10 @@ import { parseAsOf } from '../platform/time.js';
 import { validate } from '../platform/validate.js';
 import { readPatientBundle } from '../sources/fhir/bundle.js';
 import { toTimeline } from '../sources/fhir/to-timeline.js';
+import { TASKS } from '../tasks/task.js';
 import { findVisit, latestVisit } from '../timeline/timeline.js';
 import { riskAssessment } from '../views/risk-assessment.js';
 import type { Dependencies } from './dependencies.js';
-import { TASKS } from './services.js';
 
 const querySchema = z.object({
   task: z.enum(TASKS),

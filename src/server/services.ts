@@ -8,10 +8,9 @@ import { shippedPath } from '../platform/paths.js';
 import { readJsonFile, validate } from '../platform/validate.js';
 import { loadModel, type Model } from '../scoring/model.js';
 import { isUsableTemplate, type Query, queryOf } from '../sources/fhir/queries.js';
+import type { Task } from '../tasks/task.js';
 
-export const HOOKS = ['patient-view', 'encounter-start', 'encounter-discharge'] as const;
-export const TASKS = ['next-visit', 'code-audit'] as const;
-export type Task = (typeof TASKS)[number];
+const HOOKS = ['patient-view', 'encounter-start', 'encounter-discharge'] as const;
 export type Models = Readonly<Record<Task, Model>>;
 
 const probability = z.number().min(0).max(1);

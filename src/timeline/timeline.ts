@@ -55,6 +55,8 @@ export interface Omission {
   readonly reason: 'code' | 'unit' | 'value' | 'unreadable';
   /** The code or name, for a person to look up. This is chart text. */
   readonly label: string;
+  /** Its first coding, as `system|code`. This is chart text too. */
+  readonly coding?: string;
   /** The test's token, where only its result could not be used. */
   readonly code?: string;
   readonly time?: number;

@@ -17,12 +17,12 @@ function cite({ statement, events }: Indicator, terminology: Terminology): strin
 
 function suspectedCard(
   { code, name, probability, indicators, drivers }: SuspectedCondition,
-  { limits, model }: AuditReport,
+  { limits, model, patient }: AuditReport,
   visit: Visit,
   terminology: Terminology,
 ): CardView {
   const noun = visit.code === 'Visit/IP' ? 'stay' : 'visit';
-  const reasons = drivers.map((driver) => describeDriver(driver, code, terminology)).join('; ');
+  const reasons = drivers.map((driver) => describeDriver(driver, code, patient, terminology)).join('; ');
   const estimate = isCalibrated(limits)
     ? `${percent(probability)} of such ${noun}s have the diagnosis`
     : 'no percentage, for the reason below';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Condition } from 'fhir/r4.js';
-import { isCalibrated, type Report } from '../findings/finding.js';
+import { isCalibrated, type Person, type Report } from '../findings/finding.js';
 import type { LikelyDiagnosis } from '../findings/likely-diagnoses.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
@@ -31,8 +31,12 @@ function suggest(code: string, { patientId, encounterId }: Subject, terminology:
   return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
 }
 
-function evidenceOf({ code, drivers, previous, beyondLookback }: LikelyDiagnosis, terminology: Terminology): string {
-  const phrases = drivers.map((driver) => describeDriver(driver, code, terminology));
+function evidenceOf(
+  { code, drivers, previous, beyondLookback }: LikelyDiagnosis,
+  patient: Person,
+  terminology: Terminology,
+): string {
+  const phrases = drivers.map((driver) => describeDriver(driver, code, patient, terminology));
   if (previous && !drivers.some(({ subject }) => subject === `ICD10CM/${code}`)) {
     phrases.unshift(describeEvent(previous, terminology) + (beyondLookback ? ', older than the model reads' : ''));
   }
@@ -41,7 +45,7 @@ function evidenceOf({ code, drivers, previous, beyondLookback }: LikelyDiagnosis
 
 /** The one card of `likely-diagnoses`, if there is anything to say. */
 export function likelyDiagnosesCards(
-  { findings, limits, model }: Report<LikelyDiagnosis>,
+  { findings, limits, model, patient }: Report<LikelyDiagnosis>,
   subject: Subject,
   terminology: Terminology,
 ): CardView[] {
@@ -66,7 +70,7 @@ export function likelyDiagnosesCards(
       .filter(({ finding }) => (finding.previous !== undefined) === recurring)
       .map(({ finding, name, chance }, rank) => {
         const bullet = calibrated ? '-' : `${rank + 1}.`;
-        return `${bullet} **${escapeMarkdown(name)}**${chance}: ${escapeMarkdown(evidenceOf(finding, terminology))}`;
+        return `${bullet} **${escapeMarkdown(name)}**${chance}: ${escapeMarkdown(evidenceOf(finding, patient, terminology))}`;
       });
     return lines.length > 0 ? `${heading}\n\n${lines.join('\n')}` : '';
   };

@@ -1,6 +1,6 @@
 // The words that cards share. All of them are plain text, to be escaped by whoever puts them in Markdown.
 
-import type { Limits } from '../findings/finding.js';
+import type { Limits, Person } from '../findings/finding.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import type { Driver, Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
@@ -45,8 +45,15 @@ export function describeEvent(event: TimelineEvent, terminology: Terminology): s
 }
 
 /** A driver by its last chart entry, with the number of days that have one. `about` is the category being explained. */
-export function describeDriver({ subject, events }: Driver, about: string, terminology: Terminology): string {
+export function describeDriver(
+  { subject, events }: Driver,
+  about: string,
+  { age, sex }: Person,
+  terminology: Terminology,
+): string {
   const last = events.findLast(({ undated }) => !undated) ?? events.at(-1);
+  if (subject === 'age' && age !== undefined) return `age ${Math.floor(age)}`;
+  if (subject === 'sex' && sex !== undefined) return sex;
   if (!last) return subject === 'Visit/IP' ? 'a hospital stay' : subject;
   if (last.kind === 'measurement') return describeEvent(last, terminology);
   const title =
@@ -56,7 +63,7 @@ export function describeDriver({ subject, events }: Driver, about: string, termi
   return `${`${nameOf(last, terminology)} ${title}`.trimEnd()} (${when})`;
 }
 
-const MAX_TITLE_LENGTH = 48;
+const MAX_TITLE_LENGTH = 40;
 
 /** An ICD-10-CM title, without its asides and cut at a word. */
 export function shortTitle(token: string, terminology: Terminology): string {
@@ -65,7 +72,7 @@ export function shortTitle(token: string, terminology: Terminology): string {
     '',
   );
   if (title.length <= MAX_TITLE_LENGTH) return title;
-  return `${title.slice(0, title.lastIndexOf(' ', MAX_TITLE_LENGTH)).replace(/,$| (?:of|and|or|with|in|the)$/, '')}…`;
+  return `${title.slice(0, title.lastIndexOf(' ', MAX_TITLE_LENGTH)).replace(/(?:,| (?:of|and|or|with|without|in|the|for|due|to|other))+$/, '')}…`;
 }
 
 /** `2 diagnoses (A, B), 1 drug record (C)`, the most frequent names first. */

@@ -21,7 +21,7 @@ export interface Review {
   readonly events: Readonly<Record<EventKind, number>>;
   /** The first date of what was not yet known, if anything was. */
   readonly laterDataFrom?: string;
-  readonly unmapped: readonly Pick<Omission, 'kind' | 'reason' | 'label'>[];
+  readonly unmapped: readonly Pick<Omission, 'kind' | 'reason' | 'label' | 'coding'>[];
   readonly unread: readonly string[];
 }
 
@@ -45,7 +45,7 @@ export function reviewOf(
     laterDataFrom: later && isoDate(later.known),
     unmapped: timeline.omissions
       .filter(({ time = at }) => time <= at)
-      .map(({ kind, reason, label }) => ({ kind, reason, label })),
+      .map(({ kind, reason, label, coding }) => ({ kind, reason, label, coding })),
     unread: timeline.gaps.map(({ description }) => description),
   };
 }
@@ -55,9 +55,10 @@ export function renderReview({ patientId, cards, services, events, laterDataFrom
     const where = encounterId === undefined ? '' : `, encounter ${encounterId}`;
     return `${service} as of ${at.slice(0, 16).replace('T', ' ')} UTC${where}: ${findings.length || 'no'} ${findings.length === 1 ? 'finding' : 'findings'}`;
   });
+  const coded = unmapped.map(({ kind, label, coding }) => ({ kind, label: coding ? `${label} [${coding}]` : label }));
   const footer = [
     `Events read: ${EVENT_KINDS.map((kind) => `${kind} ${events[kind]}`).join(', ')}.`,
-    unmapped.length > 0 && `Not mapped: ${describeOmissions(unmapped, UNMAPPED_NAMED)}.`,
+    unmapped.length > 0 && `Not mapped: ${describeOmissions(coded, UNMAPPED_NAMED)}.`,
     unread.length > 0 && `Could not read: ${unread.join('; ')}.`,
     laterDataFrom && `Entries from ${laterDataFrom} on were not yet known. Choose the time with --at or --encounter.`,
   ].filter((line) => typeof line === 'string');

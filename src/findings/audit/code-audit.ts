@@ -85,14 +85,18 @@ export function auditCodes(
 ): AuditReport {
   const { at, visit, codedBy } = occasion;
   const { from, to } = visitWindow(visit, at);
+  const isDuring = ({ visit: id, time = to }: { visit?: string; time?: number }): boolean =>
+    id === undefined ? time >= from && time <= to : id === visit.id;
   const scores = model.score(timeline, occasion);
   const limits = limitsOf(
     timeline,
     ['visit', 'diagnosis', 'measurement', 'drug', 'procedure'],
-    ({ visit: id, time = to }) => (id === undefined ? time >= from && time <= to : id === visit.id),
+    isDuring,
     scores.outOfRange,
   );
 
+  const stay = stayOf(timeline, at, visit);
+  const patient = { age: stay.age, sex: stay.sex };
   const coded = timeline.events.filter(
     (event) => event.kind === 'diagnosis' && event.known <= codedBy && isOnVisit(event, visit, to + DAY_MS),
   );
@@ -102,10 +106,9 @@ export function auditCodes(
   );
   // Without all of the visit's diagnoses, nothing can be called missing from them.
   if (timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis')) {
-    return { findings: [], notAssessed: open.map(({ name }) => name), limits, model };
+    return { findings: [], notAssessed: open.map(({ name }) => name), limits, model, patient };
   }
 
-  const stay = stayOf(timeline, at, visit);
   const findings: SuspectedCondition[] = [];
   const notAssessed: string[] = [];
   for (const condition of open) {
@@ -116,12 +119,16 @@ export function auditCodes(
     const threshold = indicators.some(({ criterion }) => criterion)
       ? thresholds.withCriterion
       : thresholds.withIndicator;
-    if (indicators.length > 0 && probability >= threshold) {
+    // A chronic disease bears on any stay, but on an office visit only if it was tested or treated there.
+    const bears = indicators.some(
+      ({ events }) => stay.inpatient || events.some((event) => event.kind !== 'diagnosis' && isDuring(event)),
+    );
+    if (bears && probability >= threshold) {
       findings.push({ code, name, probability, indicators, drivers: strongestDrivers(scores, label, DRIVERS_SHOWN) });
     } else if (limits.unread.length > 0 || lostResult(condition, stay, limits.unmapped)) {
       notAssessed.push(name);
     }
   }
   findings.sort((a, b) => b.probability - a.probability);
-  return { findings: findings.slice(0, cardLimit), notAssessed, limits, model };
+  return { findings: findings.slice(0, cardLimit), notAssessed, limits, model, patient };
 }

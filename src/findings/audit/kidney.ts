@@ -24,17 +24,13 @@ const upByThreeTenths = (change: Change): boolean => rise(change) >= 0.3 - ROUND
 export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   if (wasOnDialysis(stay)) return [];
   const until = stay.procedures.during.find(({ code }) => isDialysis(code))?.time ?? Infinity;
-  const met = [
-    ...criterion(
-      'Creatinine rose by 0.3 mg/dL or more within 48 hours (KDIGO)',
-      ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths),
-    ),
-    ...criterion(
-      'Creatinine rose to 1.5 times or more within 7 days (KDIGO)',
-      ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf),
-    ),
-  ];
-  if (met.length > 0) return met;
+  const quick = ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths);
+  const steep = ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf);
+  const [byRise, byRatio] = ['by 0.3 mg/dL or more within 48 hours', 'to 1.5 times or more within 7 days'];
+  const rose = (how: string, results: Result[]): Indicator[] => criterion(`Creatinine rose ${how} (KDIGO)`, results);
+  if (quick.length > 0 && quick.every((result, i) => result === steep[i]))
+    return rose(`${byRise}, and ${byRatio}`, quick);
+  if (quick.length > 0 || steep.length > 0) return [...rose(byRise, quick), ...rose(byRatio, steep)];
 
   // An injury that began before admission shows only against an older baseline, or as it heals.
   const { before, during } = stay.results(LABS.creatinine);

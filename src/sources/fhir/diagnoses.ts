@@ -101,7 +101,7 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
     if (condition && hasStatus(condition, VOIDED)) continue;
     const concept = diagnosisCodeableConcept ?? condition?.code;
     if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed' });
-    else reading.omit(stamp, 'unreadable', 'a diagnosis on a Claim');
+    else reading.omit(stamp, 'unreadable', { label: 'a diagnosis on a Claim' });
   }
   for (const { procedureCodeableConcept, date } of listOf(claim.procedure)) {
     // One given by reference is read as the Procedure itself.

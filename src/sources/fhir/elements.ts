@@ -3,6 +3,7 @@
 import type { CodeableConcept, FhirResource, Identifier, Quantity, Reference } from 'fhir/r4.js';
 import { DAY_MS, parseSpan } from '../../platform/time.js';
 import type { Coding } from '../../terminology/terminology.js';
+import type { Omission } from '../../timeline/timeline.js';
 
 /** A resource, with the URL by which its Bundle's other entries may refer to it. */
 export interface Entry {
@@ -58,13 +59,15 @@ export function hasCode(concept: CodeableConcept | undefined, codes: ReadonlySet
   return listOf(concept?.coding).some(({ code }) => code !== undefined && codes.has(code));
 }
 
-/** What a person needs to find an unmapped concept: its name, and its first code. */
-export function labelOf(concept: CodeableConcept | undefined): string {
+/** What a person needs to find an unmapped concept: its name, and its first coding. */
+export function labelOf(concept: CodeableConcept | undefined): Pick<Omission, 'label' | 'coding'> {
   const codings = codingsOf(concept);
-  const name = textOf(concept?.text) ?? codings.find(({ display }) => display)?.display;
   const coded = codings.find(({ code }) => code);
-  const code = coded && `${coded.system ?? ''}|${coded.code}`.slice(-2 * MAX_LABEL_LENGTH);
-  return [name?.slice(0, MAX_LABEL_LENGTH), code && (name ? `(${code})` : code)].filter(Boolean).join(' ') || 'no code';
+  const name = textOf(concept?.text) ?? codings.find(({ display }) => display)?.display ?? coded?.code ?? 'no code';
+  return {
+    label: name.slice(0, MAX_LABEL_LENGTH),
+    coding: coded && `${coded.system ?? ''}|${coded.code}`.slice(-2 * MAX_LABEL_LENGTH),
+  };
 }
 
 /** The unit's spellings, the coded one first. */

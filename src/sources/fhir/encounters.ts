@@ -2,7 +2,7 @@ import type { Encounter, Reference } from 'fhir/r4.js';
 import { DAY_MS } from '../../platform/time.js';
 import { compareText, type Visit } from '../../timeline/timeline.js';
 import type { Chart } from './chart.js';
-import { type Moment, momentOf } from './elements.js';
+import { type Moment, momentOf, textOf } from './elements.js';
 
 const VOIDED = new Set(['entered-in-error', 'cancelled']);
 const INPATIENT_CLASSES = new Set(['IMP', 'ACUTE', 'NONAC', 'OBSENC', 'SS', 'INPATIENT']);
@@ -25,14 +25,16 @@ export interface Encounters {
   placeById(id: string): Placement;
 }
 
+const classOf = (encounter: Encounter): string => textOf(encounter.class?.code)?.toUpperCase() ?? '';
+const isEmergency = (encounter: Encounter): boolean => EMERGENCY_CLASSES.has(classOf(encounter));
+
 /**
  * Class alone misses many stays: some systems file an admission under the way in (`EMER`, `AMB`). So a stay is also
  * an encounter that lasts a day, or one with admission details that is more than a lone emergency visit.
  */
 function classify(encounter: Encounter, durationMs: number, hasParts: boolean): Visit['code'] {
-  const code = String(encounter.class?.code).toUpperCase();
-  if (INPATIENT_CLASSES.has(code) || durationMs >= DAY_MS) return 'Visit/IP';
-  const emergency = EMERGENCY_CLASSES.has(code);
+  if (INPATIENT_CLASSES.has(classOf(encounter)) || durationMs >= DAY_MS) return 'Visit/IP';
+  const emergency = isEmergency(encounter);
   if (encounter.hospitalization && (hasParts || !emergency)) return 'Visit/IP';
   return emergency ? 'Visit/ER' : 'Visit/OP';
 }
@@ -69,7 +71,8 @@ export function readEncounters(chart: Chart, now: number): Encounters {
     const planned = encounter.status === 'planned';
     // An open encounter's end is only a plan.
     const ended = open || planned ? undefined : end;
-    const durationMs = (ended?.time ?? (open ? now : start.time)) - start.time;
+    // An office visit that is still open after a day was only never closed.
+    const durationMs = (ended?.time ?? (open && isEmergency(encounter) ? now : start.time)) - start.time;
     // A discharge date with no time of day takes in the whole of that day.
     const lastInstant = ended && ended.time + (encounter.period?.end?.length === 10 ? DAY_MS - 1 : 0);
     visits.push({

@@ -29,7 +29,7 @@ interface Drug {
   readonly ingredients: readonly string[];
   /** False when a Medication that it refers to could not be read. */
   readonly whole: boolean;
-  readonly label: () => string;
+  readonly label: () => ReturnType<typeof labelOf>;
 }
 
 /** The dates of a record, each list in order of preference. */
@@ -106,7 +106,7 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
     const { medicationReference, medicationCodeableConcept } = record;
     const drug = medicationReference ? referred(medicationReference, record, 0) : named(medicationCodeableConcept);
     for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient);
-    if (!drug.whole) reading.omit(stamp, 'unreadable', 'a Medication that could not be read');
+    if (!drug.whole) reading.omit(stamp, 'unreadable', { label: 'a Medication that a drug record refers to' });
     else if (drug.ingredients.length === 0) reading.omit(stamp, 'code', drug.label());
   };
 }

@@ -62,11 +62,10 @@ function readResult(reading: Reading, stamp: Stamp, result: Observation | Observ
   }
 
   const test = reading.terminology.measurement(codings);
-  const label = labelOf(result.code);
-  if (!('code' in test)) reading.omit(stamp, 'code', label);
-  else if (measured)
-    reading.omit(stamp, 'unit', `${label} in ${measured.units[0]?.slice(0, 20) ?? 'no unit'}`, test.code);
-  else reading.omit(stamp, 'value', label, test.code);
+  const { label, coding } = labelOf(result.code);
+  if (!('code' in test)) return reading.omit(stamp, 'code', { label, coding });
+  const fault = measured ? `in ${measured.units[0]?.slice(0, 20) ?? 'no unit'}` : 'with no number';
+  reading.omit(stamp, measured ? 'unit' : 'value', { label: `${label} ${fault}`, coding, code: test.code });
 }
 
 export function readObservation(reading: Reading, observation: Observation, id: string): void {

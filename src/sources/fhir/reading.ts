@@ -62,7 +62,8 @@ export class Reading {
     });
   }
 
-  omit({ kind, time, undated, visit }: Stamp, reason: Omission['reason'], label: string, code?: string): void {
-    this.omissions.push({ kind, reason, label, code, time: undated ? undefined : time, visit });
+  omit(stamp: Stamp, reason: Omission['reason'], what: Pick<Omission, 'label' | 'coding' | 'code'>): void {
+    const { kind, time, undated, visit } = stamp;
+    this.omissions.push({ kind, reason, ...what, time: undated ? undefined : time, visit });
   }
 }
