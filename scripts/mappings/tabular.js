@@ -12,7 +12,7 @@ const NO_SUCH_CODE = /^S06..[78][DS]$/;
  * @returns {{
  *   codes: Map<string, { chapter: string, title: string, billable: boolean }>,
  *   notes: [string, Record<string, string[]>][],
- *   blocks: [string, string][],
+ *   blocks: [string, string[]][],
  * }} keyed by undotted code
  */
 export function readTabular(xml) {
@@ -41,12 +41,16 @@ export function readTabular(xml) {
 
   for (const chapter of parser.parse(xml)['ICD10CM.tabular'].chapter) {
     addNotes(chapter.name, chapter);
+    // A block of blocks, such as T20-T32, comes before them as a section with no codes.
+    const outerBlocks = [];
     for (const section of chapter.section) {
       // A block of one category has that category's name, so it is written as a range.
       const [first, last = first] = section['@_id'].split('-');
       addNotes(`${first}-${last}`, section);
+      if (!section.diag) outerBlocks.unshift([first, last]);
       for (const category of section.diag ?? []) {
-        blocks.push([category.name, `${first}-${last}`]);
+        const around = outerBlocks.filter(([from, to]) => from <= category.name && category.name <= to);
+        blocks.push([category.name, [[first, last], ...around].map((range) => range.join('-'))]);
         addCode(category, chapter.name, []);
       }
     }

@@ -16,8 +16,8 @@ export const VOCABULARIES = [
   'name',
 ] as const;
 
-/** `ICD10` is the WHO's edition, which is read but never a token's prefix. */
-export type Vocabulary = (typeof VOCABULARIES)[number] | 'ICD10';
+/** `ICD10` is the WHO's edition, and `DrugClass` a system of therapeutic classes. Neither is a token's prefix. */
+export type Vocabulary = (typeof VOCABULARIES)[number] | 'ICD10' | 'DrugClass';
 
 export interface Coding {
   readonly system?: string;

@@ -24,9 +24,9 @@ interface TrieNode {
 
 export const NO_MATCH: NameMatch = { tokens: [], strength: 0 };
 
-/** Letters and digits part, so that "metformin500mg", "B-12" and "B12" need no spellings of their own. */
+/** Letters and digits part, so "B-12" is "B12". A number stays whole, so "vitamin D 2,000 units" is no D2. */
 function words(text: string): string[] {
-  return text.toLowerCase().match(/[a-z]+|\d+/g) ?? [];
+  return text.toLowerCase().match(/[a-z]+|\d+(?:[.,]\d+)*/g) ?? [];
 }
 
 /** The stronger of two matches, or their union if they are as strong. */
@@ -36,7 +36,7 @@ export function mergeMatches(a: NameMatch, b: NameMatch): NameMatch {
   return { tokens: [...new Set([...a.tokens, ...b.tokens])].sort(), strength: a.strength };
 }
 
-/** Finds whole words only, the longest phrase first. A misspelt name is left unmapped, as look-alike drugs abound. */
+/** Finds whole words only, the longest phrase first. Nothing is matched loosely, as look-alike drugs abound. */
 export function createNameMatcher(phrases: readonly Phrase[]): (text: string) => NameMatch {
   const root: TrieNode = {};
   for (const { text, tokens, strength } of phrases) {

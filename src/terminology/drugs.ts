@@ -40,11 +40,11 @@ export function ingredientsByCode(codings: readonly StandardCode[]): readonly st
 /** The ingredients in several names for one drug, and in the codes that are names. */
 export function ingredientsByName(
   codings: readonly StandardCode[],
-  texts: readonly (string | undefined)[] = [],
+  texts: readonly string[] = [],
 ): readonly string[] | undefined {
   const { matchName } = loadDrugs();
   let found = NO_MATCH;
   for (const { vocabulary, code } of codings) if (vocabulary === 'name') found = mergeMatches(found, matchName(code));
-  for (const text of texts) if (text) found = mergeMatches(found, matchName(text));
+  for (const text of texts) found = mergeMatches(found, matchName(text));
   return found.tokens.length > 0 ? found.tokens : undefined;
 }

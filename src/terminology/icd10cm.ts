@@ -10,8 +10,8 @@ export type TabularNotes = Readonly<Record<(typeof NOTE_KINDS)[number], readonly
 export interface NotesFile {
   /** By undotted code, block (`E08-E13`) or chapter number. */
   readonly notes: readonly (readonly [string, Partial<TabularNotes>])[];
-  /** The block of each category. */
-  readonly blocks: readonly (readonly [string, string])[];
+  /** The blocks of each category, innermost first. */
+  readonly blocks: readonly (readonly [string, readonly string[]])[];
 }
 
 /** The code set, by bare dotted code. A code that the release lacks takes after its nearest ancestor in it. */
@@ -25,7 +25,7 @@ export interface Icd10cm {
   isBillable(code: string, isoDate: string): boolean;
   /** Undefined where AHRQ makes no determination, or the codes below this one differ. */
   isChronic(code: string): boolean | undefined;
-  /** The code's own notes first, then those of its ancestors, its block and its chapter. */
+  /** The code's own notes first, then those of its ancestors, its blocks and its chapter. */
   notes(code: string): TabularNotes;
 }
 
@@ -115,7 +115,11 @@ export const icd10cm: Icd10cm = {
 
   notes(code) {
     const { notes, blocks } = loadNotes();
-    const owners = [...lineage(code), blocks.get(code.slice(0, CATEGORY_LENGTH)), inheritedCell(code, COLUMN.chapter)];
+    const owners = [
+      ...lineage(code),
+      ...(blocks.get(code.slice(0, CATEGORY_LENGTH)) ?? []),
+      inheritedCell(code, COLUMN.chapter),
+    ];
     const lines = (kind: keyof TabularNotes): string[] => owners.flatMap((key) => notes.get(key ?? '')?.[kind] ?? []);
     return Object.fromEntries(NOTE_KINDS.map((kind) => [kind, lines(kind)])) as Record<keyof TabularNotes, string[]>;
   },

@@ -19,7 +19,7 @@ export function readRows(file: string): string[][] {
     .map((line) => line.split('\t'));
 }
 
-/** Indexes a generated table by its first column. Splitting all 98,000 rows of one would triple start-up. */
+/** Indexes a generated table by its first column. Rows are split on demand, to keep start-up short. */
 export function indexRows(file: string): RowIndex {
   const text = readMapping(file);
   const offsets = new Map<string, number>();

@@ -55,6 +55,11 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
     return { native, siteMapped };
   }
 
+  /** A class's name holds other drugs' names: quetiapine's is "Atypical Dopamine-Serotonin Antagonists". */
+  function drugDisplays(codings: readonly Coding[]): string[] {
+    return codings.filter(({ system = '' }) => vocabularyOf(system) !== 'DrugClass').map(({ display = '' }) => display);
+  }
+
   return {
     diagnosis(codings) {
       const { native, siteMapped } = standardCodes(codings);
@@ -70,7 +75,7 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
         ingredientsByCode(native) ??
         ingredientsByCode(siteMapped) ??
         ingredientsByName(siteMapped) ??
-        ingredientsByName(native, [...codings.map(({ display }) => display), ...texts]) ??
+        ingredientsByName(native, [...drugDisplays(codings), ...texts]) ??
         []
       );
     },

@@ -22,9 +22,7 @@ const MAX_UNIT_LENGTH = 60;
 /** Applied in order to lower-case text. Labs rarely send valid UCUM, and UCUM would read `K/uL` as kelvin. */
 const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/\{[^}]*\}|[\s[\]()_°]/g, ''],
-  [/[µμ]|^mc(?=g|mol|iu)|(?<=\/)mc(?=l|g)/g, 'u'],
-  [/²/g, '2'],
-  [/³/g, '3'],
+  [/μ|^mc(?=g|mol|iu)|(?<=\/)mc(?=l|g)/g, 'u'],
   [/(?:calc|feu|cr|cre|crt|crea|creat|creatinine)$/, ''],
   [/^(ml\/(?:min|s))(?:\/(?:1\.73.*)?)$/, '$1'],
   [/^%.+/, '%'],
@@ -33,7 +31,7 @@ const RESPELLINGS: readonly (readonly [RegExp, string])[] = [
   [/^(?:m|mil|mill|million)(?=\/(?:ul|mm3|cumm|cmm)$)/, '10*6'],
   [/^(?:#|1|cells|beats|breaths)(?=\/)/, ''],
   [/^([mku]?)(?:iu|units?|intunits?)(?=\/)/, '$1u'],
-  [/^gm(?=\/|$)/, 'g'],
+  [/(?<=^|\/)gm(?=\/|$)/g, 'g'],
   [/\/(?:mm3|cumm|cmm)$/, '/ul'],
   [/\/minute$/, '/min'],
   [/\/(?:hr|hour)$/, '/h'],
@@ -78,7 +76,9 @@ const MEASURES = new Map<string, Measure>([
 /** One spelling for each unit; the empty string for none. */
 export const unitKey = memoize((unit: string): string => {
   if (unit.length > MAX_UNIT_LENGTH) return unit;
-  const key = RESPELLINGS.reduce((text, [pattern, spelling]) => text.replace(pattern, spelling), unit.toLowerCase());
+  // NFKC turns superscripts into digits, and the micro sign into the Greek letter.
+  const plain = unit.replace('º', '').normalize('NFKC').toLowerCase();
+  const key = RESPELLINGS.reduce((text, [pattern, spelling]) => text.replace(pattern, spelling), plain);
   return SYNONYMS.get(key) ?? key;
 });
 
