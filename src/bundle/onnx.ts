@@ -37,11 +37,10 @@ export function encodeWeights(weights: Weights): Uint8Array {
 export function decodeWeights(bytes: Uint8Array, outputs: number, columns: number): Weights {
   const graph = ModelProto.decode(bytes).graph;
   const [node, ...others] = graph?.node ?? [];
-  const widths = [graph?.input?.[0], graph?.output?.[0]].map((v) => v?.type?.tensorType?.shape?.dim?.[1]?.dimValue);
-  check(
-    Number(widths[0]) === columns && Number(widths[1]) === outputs,
-    'its shape is not that of the labels and columns',
-  );
+  const widthOf = (values?: Onnx.IValueInfoProto[] | null): number =>
+    Number(values?.[0]?.type?.tensorType?.shape?.dim?.[1]?.dimValue);
+  check(widthOf(graph?.input) === columns, "its input is not as wide as the model's columns");
+  check(widthOf(graph?.output) === outputs, "its output is not as wide as the model's labels");
   check(others.length === 0, 'it has more than one operator');
   if (node?.opType === 'Gemm') return readLinear(graph!, outputs, columns);
   check(node?.opType === 'TreeEnsembleRegressor', 'its operator is neither Gemm nor TreeEnsembleRegressor');

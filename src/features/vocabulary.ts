@@ -1,4 +1,3 @@
-import type { SparseRow } from '../learners/sparse.js';
 import type { Feature } from './feature.js';
 
 /** One input of a trained model. */
@@ -12,7 +11,8 @@ export interface Column {
 export interface Encoder {
   /** The feature's column, or undefined if the model does not use it. */
   columnOf(feature: Feature): number | undefined;
-  encode(features: readonly Feature[]): SparseRow;
+  /** The columns that are not zero, and their values. */
+  encode(features: readonly Feature[]): { indices: number[]; values: number[] };
 }
 
 /** A wild result, perhaps a slip of the pen, counts for no more than this many standard deviations. */

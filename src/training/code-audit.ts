@@ -14,7 +14,7 @@ import type { AuditExample } from '../tasks/code-audit.js';
 import type { Example } from '../tasks/task.js';
 import { buildDesign, type Design, rounded } from './design.js';
 import type { Progress } from './progress.js';
-import type { AuditRecipe } from './recipe.js';
+import type { AuditLabel, AuditRecipe } from './recipe.js';
 
 export interface AuditFit extends Bundle {
   /** For each example, calibrated probabilities by label from a model that was fitted without its person. */
@@ -31,12 +31,17 @@ const LOOKBACK: Lookback = {
 /** Isotonic regression overfits a smaller sample, which gets Platt scaling. */
 const ISOTONIC_FROM_EVENTS = 500;
 const MIN_PEOPLE_PER_FEATURE = 3;
+/** How `stayFeatures` names a stay's second copy of each feature. Alone, it is the stays' own intercept. */
+const STAY_PREFIX = 'stay:';
+const STAY_INTERCEPT_PENALTY = 0.1;
 const AS_FITTED: Curve = { margins: [-30, 30], logOdds: [-30, 30] };
 
 /** One logistic model a label, calibrated on out-of-fold scores, for hospital stays apart from other visits. */
 export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRecipe, progress: Progress): AuditFit {
   const labels = Object.entries(recipe.labels);
-  const prevalences = labels.map(([code, folder], label) => prevalenceOf(examples, label, `${code} (tasks/${folder})`));
+  const prevalences = labels.map(([code, { folder }], label) =>
+    prevalenceOf(examples, label, `${code} (tasks/${folder})`),
+  );
   const view = (example: Example): ChartView => viewChart('code-audit', LOOKBACK, example.timeline, example);
   const design = buildDesign(examples, { view, isWanted: () => true, minPeople: MIN_PEOPLE_PER_FEATURE });
   const strata = examples.map((example) => view(example).stratumOf(''));
@@ -67,9 +72,9 @@ export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRec
     cohorts: [],
     lookbackDays: LOOKBACK,
     ranges: fitRanges(design.extents),
-    labels: labels.map(([code, labelFolder], label) => ({
+    labels: labels.map(([code, { folder }], label) => ({
       code,
-      labelFolder,
+      labelFolder: folder,
       curves: [2 * label, 2 * label + 1],
       prevalence: rounded(prevalences[label]!),
     })),
@@ -89,19 +94,41 @@ function fitLabels(
   recipe: AuditRecipe,
   includes: (row: number) => boolean,
 ): LinearWeights {
-  const indices = [...columns.keys()];
-  const penalties = columns.map(({ name }) => recipe.penalties[name.startsWith('stay:') ? 'stay' : 'shared']);
-  const fits = Object.keys(recipe.labels).map((_, label) => {
+  const fits = Object.values(recipe.labels).map((spec, label) => {
+    const priors = columns.map(({ name }) => priorOf(name, spec, recipe));
+    const indices = [...columns.keys()].filter((column) => priors[column]);
     const rows = [...examples.keys()].filter((row) => includes(row) && examples[row]!.truth[label] !== undefined);
     const y = Uint8Array.from(rows, (row) => Number(examples[row]!.truth[label]));
-    const data = { x: submatrix(x, rows, indices), y, weights: new Float64Array(rows.length).fill(1) };
-    return fitLogistic(data, { penalties, coupledColumns: columns.length });
+    const { intercept, weights } = fitLogistic(
+      { x: submatrix(x, rows, indices), y, weights: new Float64Array(rows.length).fill(1) },
+      {
+        penalties: indices.map((column) => priors[column]!.penalty),
+        priorMeans: indices.map((column) => priors[column]!.mean),
+        coupledColumns: indices.length,
+      },
+    );
+    return { intercept, indices, values: weights };
   });
   return {
     kind: 'linear',
-    coefficients: stackRows(fits.length, columns.length, (label) => ({ indices, values: fits[label]!.weights })),
+    coefficients: stackRows(fits.length, columns.length, (label) => fits[label]!),
     intercepts: Float32Array.from(fits, ({ intercept }) => intercept),
   };
+}
+
+/**
+ * A few hundred stays would find patterns in anything, so a label reads only the features that its recipe names.
+ * Undefined leaves the feature out.
+ */
+function priorOf(
+  name: string,
+  { features = { '': 0 } }: AuditLabel,
+  { penalties }: AuditRecipe,
+): { mean: number; penalty: number } | undefined {
+  if (name === STAY_PREFIX) return { mean: 0, penalty: STAY_INTERCEPT_PENALTY };
+  const isStayCopy = name.startsWith(STAY_PREFIX);
+  const named = Object.entries(features).find(([start]) => name.startsWith(start, isStayCopy ? STAY_PREFIX.length : 0));
+  return named && (isStayCopy ? { mean: 0, penalty: penalties.stay } : { mean: named[1], penalty: penalties.shared });
 }
 
 /** Deals each cohort's people round the folds, so that a small cohort is spread evenly too. */

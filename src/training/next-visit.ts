@@ -37,8 +37,8 @@ interface Fitted {
   readonly weights: Weights;
 }
 
-/** Windows are compared on a pilot: the commonest labels, and a sample of people. */
-const PILOT = { labels: 16, people: 2500 };
+/** Windows are compared on a pilot: a sample of people, and labels spread over the commoner half. */
+const PILOT = { labels: 32, people: 6000 };
 
 /** Fits SCOPE. The caller adds where the data came from. */
 export function fitNextVisit(people: People, recipe: NextVisitRecipe, progress: Progress): NextVisitFit {
@@ -128,15 +128,23 @@ function collectOutcomes(
 /** Returns a function that gives a lookback's mean AUROC on the tuning people. */
 function pilot(people: People, targets: readonly Target[], recipe: NextVisitRecipe): (lookback: Lookback) => number {
   const random = seededRandom(recipe.seed);
-  const commonest = targets.toSorted((a, b) => b.positives.length - a.positives.length).slice(0, PILOT.labels);
-  const labels = commonest.map(({ category }) => category);
+  const labels = targets.map(({ category }) => category);
   const train = nextVisitExamples(sample(people.train, PILOT.people, random), labels);
   const tuning = nextVisitExamples(sample(people.tuning, PILOT.people, random), labels);
-  const pilotTargets = targetsOf(train, labels);
+  const stride = Math.max(1, Math.floor(labels.length / 2 / PILOT.labels));
+  const chosen = [...targets.keys()]
+    .sort((a, b) => targets[b]!.positives.length - targets[a]!.positives.length)
+    .filter((_, rank) => rank % stride === 0)
+    .slice(0, PILOT.labels);
+  const pilotTargets = targetsOf(train, labels).filter((_, label) => chosen.includes(label));
+  const pilotTuning = tuning.map((example) => ({
+    ...example,
+    positives: example.positives.map((label) => pilotTargets.findIndex(({ category }) => category === labels[label])),
+  }));
   return (lookback) => {
-    const outcomes = labels.map(noOutcomes);
-    collectOutcomes(fit(train, pilotTargets, lookback, recipe), tuning, (label) => outcomes[label]!);
-    return outcomes.reduce((sum, label) => sum + (auroc(label) ?? 0.5), 0) / labels.length;
+    const outcomes = pilotTargets.map(noOutcomes);
+    collectOutcomes(fit(train, pilotTargets, lookback, recipe), pilotTuning, (label) => outcomes[label]!);
+    return outcomes.reduce((sum, label) => sum + (auroc(label) ?? 0.5), 0) / outcomes.length;
   };
 }
 

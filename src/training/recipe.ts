@@ -68,12 +68,18 @@ const nextVisitSchema = z.strictObject({
   calibration: z.enum(CALIBRATIONS),
 });
 
+const auditLabelSchema = z.strictObject({
+  /** Under a cohort's `tasks/`. */
+  folder: z.string().regex(/^[\w-]+$/),
+  /** The features that it reads, by how their names begin, each with its expected weight. All of them if missing. */
+  features: z.record(z.string(), z.number()).optional(),
+});
+
 const auditSchema = z.strictObject({
   task: z.literal('code-audit'),
   ...common,
-  /** Each category, and the folder under a cohort's `tasks/` that holds its labels. */
   labels: z
-    .record(z.string().regex(/^[A-Z][0-9A-Z]{2}$/), z.string().regex(/^[\w-]+$/))
+    .record(z.string().regex(/^[A-Z][0-9A-Z]{2}$/), auditLabelSchema)
     .refine((labels) => Object.keys(labels).length > 0, { error: 'name at least one' }),
   penalties: z.strictObject({ shared: penalty, stay: penalty }),
   folds: z.int().min(2),
@@ -81,6 +87,7 @@ const auditSchema = z.strictObject({
 
 export type NextVisitRecipe = z.infer<typeof nextVisitSchema>;
 export type AuditRecipe = z.infer<typeof auditSchema>;
+export type AuditLabel = z.infer<typeof auditLabelSchema>;
 export type Recipe = NextVisitRecipe | AuditRecipe;
 
 export function readRecipe(path: string): Recipe {

@@ -77,9 +77,10 @@ function trainNextVisit(cohorts: readonly Cohort[], recipe: NextVisitRecipe, pro
 
 /** The recipe fixes every choice and calibration is out of fold, so the audit leaves `tuning` for comparing recipes. */
 async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<Training> {
+  const folders = Object.values(recipe.labels).map(({ folder }) => folder);
   let examples: AuditExample[] = [];
   for (const cohort of cohorts) {
-    const all = await readAuditExamples(cohort, Object.values(recipe.labels));
+    const all = await readAuditExamples(cohort, folders);
     const own = all.filter(({ split }) => split === 'train');
     examples = examples.concat(
       own.sort((a, b) => compareText(a.timeline.patientId, b.timeline.patientId) || a.at - b.at),

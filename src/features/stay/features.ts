@@ -84,6 +84,8 @@ function kidneyFeatures(stay: Stay): StayFeature[] {
   const acute = (from: Result | undefined): Change | undefined => from && peak && { from, to: peak };
   return [
     ...gfr('best eGFR', best),
+    ...gfr('median eGFR', median(creatinine)),
+    ...gfr('earlier eGFR', baseline),
     ...resultCurve('peak creatinine', peak, [1, 1.5, 2.5]),
     ...(wasOnDialysis(stay)
       ? []
