@@ -4,10 +4,25 @@ import { join } from 'node:path';
 import { Command } from 'commander';
 import { portOption } from './options.js';
 
+const PARENT_POLL_MS = 200;
+
+function askedToStop(): Promise<unknown> {
+  return new Promise((stop) => {
+    // `on`, not `once`: under `npm start` one Ctrl-C can arrive twice, from the terminal and from npm.
+    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, stop);
+    // The reader of a pipe, such as `head`, has gone.
+    process.stdout.on('error', stop);
+    // Killing `npm start` kills the shell that it runs us in, which passes no signal on.
+    if (process.env.npm_lifecycle_event === 'start') {
+      const parent = process.ppid;
+      setInterval(() => process.ppid !== parent && stop(undefined), PARENT_POLL_MS).unref();
+    }
+  });
+}
+
 async function demo({ port }: { port: number }): Promise<void> {
   const { startDemo, tour } = await import('../demo/demo.js');
-  // `on`, not `once`: under `npm start` one Ctrl-C arrives twice, from the terminal and from npm.
-  const stopped = new Promise((stop) => process.on('SIGINT', stop).on('SIGTERM', stop).on('SIGHUP', stop));
+  const stopped = askedToStop();
   const dataDir = mkdtempSync(join(tmpdir(), 'forechart-demo-'));
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true }));
 

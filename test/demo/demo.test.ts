@@ -9,10 +9,15 @@ let scratch: string;
 const started: Program[] = [];
 
 /** Starts the built command with a temporary folder of its own, so that what it leaves there can be seen. */
-function launchDemo(port: number): Program & { leftovers(): string[] } {
+function launchDemo(port: number, { likeNpm = false } = {}): Program & { leftovers(): string[] } {
   const TMPDIR = mkdtempSync(join(scratch, 'tmp-'));
   const args = [shippedPath('dist/cli/main.js'), 'demo', '--port', String(port)];
-  const program = launch(process.execPath, args, { env: { ...process.env, TMPDIR } });
+  const env = { ...process.env, TMPDIR };
+  const program = likeNpm
+    ? launch('sh', ['-c', '"$@"; exit', 'sh', process.execPath, ...args], {
+        env: { ...env, npm_lifecycle_event: 'start' },
+      })
+    : launch(process.execPath, args, { env });
   started.push(program);
   return { ...program, leftovers: () => readdirSync(TMPDIR) };
 }
@@ -97,5 +102,13 @@ test('Ctrl-C ends the demo cleanly and removes its data folder', async () => {
   await curlLineOf(demo);
   expect(demo.leftovers()).toHaveLength(1);
   expect(await demo.stop('SIGINT')).toBe(0);
+  expect(demo.leftovers()).toEqual([]);
+});
+
+test('killing the shell of `npm start` ends the demo too', async () => {
+  const demo = launchDemo(0, { likeNpm: true });
+  const [, url] = await curlLineOf(demo);
+  await demo.stop('SIGTERM');
+  await expect(fetch(url)).rejects.toThrow('fetch failed');
   expect(demo.leftovers()).toEqual([]);
 });
