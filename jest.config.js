@@ -4,7 +4,10 @@ const common = {
   transform: {
     '\\.ts$': [
       'ts-jest',
-      { useESM: true, tsconfig: { target: 'ES2023', module: 'ESNext', isolatedModules: true, rootDir: '.' } },
+      {
+        useESM: true,
+        tsconfig: { target: 'ES2023', module: 'ESNext', isolatedModules: true, esModuleInterop: true, rootDir: '.' },
+      },
     ],
   },
 };

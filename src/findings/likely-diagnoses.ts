@@ -3,14 +3,27 @@ import type { Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
 import { hasRelative, isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
-import { type Finding, isOnVisit, limitsOf, type Occasion, type Report, strongestDrivers } from './finding.js';
+import {
+  type Finding,
+  isCalibrated,
+  isOnVisit,
+  limitsOf,
+  type Occasion,
+  type Report,
+  strongestDrivers,
+} from './finding.js';
 
 const DRIVERS_SHOWN = 2;
 
+interface Pair {
+  readonly recurring: number;
+  readonly new: number;
+}
+
 export interface LikelyDiagnosesSettings {
   /** The least probability at which a code is shown. */
-  readonly thresholds: { readonly recurring: number; readonly new: number };
-  readonly codeLimits: { readonly recurring: number; readonly new: number };
+  readonly thresholds: Pair;
+  readonly codeLimits: Pair;
   readonly holdBackNew: readonly SensitiveGroup[];
 }
 
@@ -51,8 +64,10 @@ function ownBillableCode(
   const own = entries.findLast(
     ({ time, translated, provisional }) => time === last.time && !translated && !provisional,
   );
-  const code = own?.code.slice('ICD10CM/'.length);
-  return code !== undefined && terminology.icd10cm.isBillable(code, date) ? code : undefined;
+  // The seventh character of an injury's first visit is wrong for its next one.
+  if (!own || terminology.title(own.code)?.includes('initial encounter')) return undefined;
+  const code = own.code.slice('ICD10CM/'.length);
+  return terminology.icd10cm.isBillable(code, date) ? code : undefined;
 }
 
 /** The categories most likely to be coded at this visit, recurring ones first, each group by falling probability. */
@@ -99,10 +114,15 @@ export function findLikelyDiagnoses(
   };
 
   const date = isoDate(visit?.code === 'Visit/IP' ? (visit.end ?? at) : (visit?.start ?? at));
-  const findings = [
-    ...best(true, thresholds.recurring, codeLimits.recurring),
-    ...(historyIsWhole ? best(false, thresholds.new, codeLimits.new) : []),
-  ].map((label): LikelyDiagnosis => {
+  const choose = (least: Pair, most: Pair): number[] => [
+    ...best(true, least.recurring, most.recurring),
+    ...(historyIsWhole ? best(false, least.new, most.new) : []),
+  ];
+  let chosen = choose(thresholds, codeLimits);
+  // Where the probabilities are not to be trusted, neither is their falling short. The top of the ranking still is.
+  if (chosen.length === 0 && !isCalibrated(limits)) chosen = choose({ recurring: 0, new: 0 }, codeLimits).slice(0, 2);
+
+  const findings = chosen.map((label): LikelyDiagnosis => {
     const code = model.labels[label]!;
     const entries = history.get(code);
     return {

@@ -1,4 +1,5 @@
 import { ForechartError } from '../platform/errors.js';
+import { TASKS } from '../tasks/task.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline } from '../timeline/timeline.js';
 import { type Review, reviewOf } from '../views/review.js';
@@ -21,7 +22,8 @@ export function reviewChart(
   const underWay = visit && (visit.state === 'open' || (visit.end ?? visit.start) >= present);
   const codedBy = at ?? Infinity;
 
-  const results = [...services].map((service) => {
+  const inOrder = [...services].sort((a, b) => TASKS.indexOf(a.task) - TASKS.indexOf(b.task));
+  const results = inOrder.map((service) => {
     let occasion = { at: present, visit, codedBy };
     if (service.task === 'next-visit') {
       if (chosen?.state === 'finished') occasion = { ...occasion, at: at ?? chosen.start };

@@ -15,9 +15,13 @@ function cite({ statement, events }: Indicator, terminology: Terminology): strin
   return `- ${escapeMarkdown(`${statement}: ${cited.join(', ')}${rest}`)}`;
 }
 
+function describeNotAssessed(names: readonly string[]): string {
+  return names.length > 0 ? `**Not assessed**, so not ruled out: ${names.join(', ')}.` : '';
+}
+
 function suspectedCard(
   { code, name, probability, indicators, drivers }: SuspectedCondition,
-  { limits, model, patient }: AuditReport,
+  { notAssessed, limits, model, patient }: AuditReport,
   visit: Visit,
   terminology: Terminology,
 ): CardView {
@@ -34,6 +38,7 @@ function suspectedCard(
       `**Model:** ${estimate}.${reasons && ` Raised by ${escapeMarkdown(reasons)}.`}`,
       "**Next step:** check the notes, and query the provider if they are silent. A code rests on the provider's " +
         `statement, never on results alone.${code === 'E11' ? ' E11 stands here for any type of diabetes.' : ''}`,
+      describeNotAssessed(notAssessed),
       escapeMarkdown(describeLimits(limits, model).join(' ')),
     ],
     topic: { code: `CodeAudit${code}`, display: `Code audit: ${name}` },
@@ -51,7 +56,7 @@ export function codeAuditCards(report: AuditReport, visit: Visit, terminology: T
   const card = makeCard({
     summary: 'Code audit incomplete: part of the chart could not be read or mapped',
     paragraphs: [
-      `Not assessed: ${notAssessed.join(', ')}. This does not mean that they are absent.`,
+      describeNotAssessed(notAssessed),
       escapeMarkdown(describeLimits({ ...limits, outOfRange: [] }, model).join(' ')),
     ],
     topic: { code: 'CodeAuditIncomplete', display: 'Code audit: incomplete' },

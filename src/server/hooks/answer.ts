@@ -1,10 +1,13 @@
+import { visitWindow } from '../../features/stay/stay.js';
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
 import { withoutTrailingSlash } from '../../platform/urls.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
 import { FhirClient } from '../../sources/fhir/client.js';
 import { readEncounters } from '../../sources/fhir/encounters.js';
+import { timingOf } from '../../sources/fhir/medications.js';
 import type { Query } from '../../sources/fhir/queries.js';
+import { momentIn } from '../../sources/fhir/reading.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
 import type { CardView } from '../../views/card.js';
@@ -58,9 +61,16 @@ export async function answerHook(
     const readDrugs = async (): Promise<void> => {
       await reader.read(service.queries.filter(({ kind }) => kind === 'drug' || kind === 'visit'));
       if ('missing' in reader.connection) return;
-      const visit = visitIn(readEncounters(reader.chart, now));
-      const from = audit && visit ? visit.start : presentFor(visit, now);
-      await reader.readMedications(from - (service.model.lookbackDays.drug ?? 0) * DAY_MS, now);
+      const encounters = readEncounters(reader.chart, now);
+      const visit = visitIn(encounters);
+      const at = presentFor(visit, now);
+      const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
+      const since = from - (service.model.lookbackDays.drug ?? 0) * DAY_MS;
+      await reader.readMedications((record) => {
+        const timing = timingOf(record, encounters, now);
+        const time = momentIn(timing)?.time ?? to;
+        return (time >= since && time <= to) || (visit !== undefined && timing.place?.visit === visit.id);
+      });
     };
     // The search of encounters brings the context's too, so a failure of its own read is no gap.
     const searches = service.queries.filter((query) => !isContextEncounter(query));

@@ -5,8 +5,8 @@ import { ReadFailure } from '../../platform/http.js';
 import type { Gap } from '../../timeline/timeline.js';
 import { Chart } from './chart.js';
 import type { FhirClient } from './client.js';
-import { idOf, isResource, listOf, momentOf, targetOf } from './elements.js';
-import { datesOf, DRUG_RECORD_TYPES, findMedication, MAX_MIXTURE_DEPTH } from './medications.js';
+import { idOf, isResource, listOf, targetOf } from './elements.js';
+import { DRUG_RECORD_TYPES, type DrugRecord, findMedication, MAX_MIXTURE_DEPTH, orderOf } from './medications.js';
 import { type Page, pageOf } from './pages.js';
 import { appliesTo, type Context, type Query, urlOf } from './queries.js';
 
@@ -58,8 +58,8 @@ export class ChartReader {
     return (await Promise.all(results)).filter((gap) => gap !== undefined);
   }
 
-  /** Reads the Medications that drug records since `since` refer to. Each that stays unread is an omission later. */
-  async readMedications(since: number, now: number): Promise<void> {
+  /** Reads the Medications that the `wanted` drug records refer to. Each that stays unread is an omission later. */
+  async readMedications(wanted: (record: DrugRecord) => boolean): Promise<void> {
     const { chart } = this;
     const limit = pLimit(PARALLEL_MEDICATION_READS);
     const seen = new Set<unknown>();
@@ -80,12 +80,13 @@ export class ChartReader {
       await Promise.all(listOf(medication.ingredient).map((part) => follow(container, part.itemReference, depth + 1)));
     };
 
-    const records = DRUG_RECORD_TYPES.flatMap((type) => [...chart.all(type).values()]).filter((record) => {
-      if (!record.medicationReference) return false;
-      const { happened, recorded } = datesOf(record);
-      return (momentOf(happened.find(Boolean) ?? recorded, now)?.time ?? since) >= since;
-    });
-    await Promise.all(records.map((record) => follow(record, record.medicationReference, 0)));
+    const records = new Set<DrugRecord>();
+    for (const record of DRUG_RECORD_TYPES.flatMap((type) => [...chart.all(type).values()])) {
+      const order = orderOf(chart, record);
+      if ((record.medicationReference ?? order?.medicationReference) && wanted(record))
+        records.add(record).add(order ?? record);
+    }
+    await Promise.all([...records].map((record) => follow(record, record.medicationReference, 0)));
   }
 
   close(): void {

@@ -1,4 +1,5 @@
 import type { Claim, CodeableConcept, Condition } from 'fhir/r4.js';
+import { DAY_MS } from '../../platform/time.js';
 import type { TimelineEvent } from '../../timeline/timeline.js';
 import { codingsOf, hasCode, labelOf, listOf, type Moment } from './elements.js';
 import type { Placement } from './encounters.js';
@@ -8,6 +9,9 @@ import type { Reading, Stamp } from './reading.js';
 const VOIDED = new Set(['entered-in-error', 'refuted']);
 const UNCERTAIN = new Set(['unconfirmed', 'provisional', 'differential']);
 const ASSERTED_DATE = 'http://hl7.org/fhir/StructureDefinition/condition-assertedDate';
+
+/** Coding takes days. A Condition recorded this long after its encounter was copied in from another system. */
+const LATE_ENTRY_MS = 14 * DAY_MS;
 
 /** An encounter that lists a Condition in its `diagnosis`. */
 interface Listing {
@@ -51,8 +55,8 @@ function listingsByCondition({ chart, encounters }: Reading): Map<string, Listin
 }
 
 /**
- * A diagnosis happens when it is made, not at the disease's onset: at its encounter or when it was recorded,
- * whichever is first. One that was entered as past history happens no later than it abated.
+ * A diagnosis happens when it is recorded, not at the disease's onset. One that was entered as past history happens
+ * at its old encounter, and no later than it abated.
  */
 export function conditionReader(reading: Reading): (condition: Condition, id: string) => void {
   const listings = listingsByCondition(reading);
@@ -76,7 +80,8 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
     const known = recorded ?? (onset ? later(onset, place?.start) : place?.close);
     if (known || place || listed.length === 0) {
       const rank = listed.find((listing) => listing.place.visit === place?.visit)?.rank;
-      emit(earlier(known, place?.close), known, place, rank);
+      const late = known && place?.close && known.time - place.close.time > LATE_ENTRY_MS;
+      emit(late ? place.close : known, known, place, rank);
     }
     for (const listing of listed) {
       if (listing.place.visit === place?.visit) continue;

@@ -93,6 +93,15 @@ export function momentOf(text: unknown, now: number): Moment | undefined {
   return { time, date: (text as string).slice(0, 10) };
 }
 
+/** The first of these texts that is a date. */
+export function firstMoment(texts: readonly unknown[], now: number): Moment | undefined {
+  for (const text of texts) {
+    const moment = momentOf(text, now);
+    if (moment) return moment;
+  }
+  return undefined;
+}
+
 const LITERAL_REFERENCE = /(?:^|\/)([A-Z][A-Za-z]+)\/([^/?#]+)(?:\/_history\/[^/]+)?$/;
 
 /** The type and id that a relative, absolute, versioned or `urn:uuid:` reference names. */

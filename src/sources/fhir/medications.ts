@@ -10,8 +10,9 @@ import type {
 } from 'fhir/r4.js';
 import type { Coding } from '../../terminology/terminology.js';
 import type { Chart } from './chart.js';
-import { codingsOf, identifierCodings, labelOf, listOf, textOf } from './elements.js';
-import type { Reading } from './reading.js';
+import { codingsOf, firstMoment, identifierCodings, labelOf, listOf, momentOf, textOf } from './elements.js';
+import type { Encounters } from './encounters.js';
+import type { Reading, Timing } from './reading.js';
 
 export type DrugRecord = MedicationRequest | MedicationStatement | MedicationAdministration | MedicationDispense;
 
@@ -33,7 +34,7 @@ interface Drug {
 }
 
 /** The dates of a record, each list in order of preference. */
-export function datesOf(record: DrugRecord): { happened: unknown[]; recorded?: unknown } {
+function datesOf(record: DrugRecord): { happened: unknown[]; recorded?: unknown } {
   switch (record.resourceType) {
     case 'MedicationRequest':
       return { happened: [record.authoredOn, record.dispenseRequest?.validityPeriod?.start] };
@@ -48,6 +49,22 @@ export function datesOf(record: DrugRecord): { happened: unknown[]; recorded?: u
       return { happened: [latest, ...taken], recorded: record.dateAsserted };
     }
   }
+}
+
+export function timingOf(record: DrugRecord, encounters: Encounters, now: number): Timing {
+  const { happened, recorded } = datesOf(record);
+  return {
+    happened: firstMoment(happened, now),
+    recorded: momentOf(recorded, now),
+    place: encounters.place(record.resourceType === 'MedicationRequest' ? record.encounter : record.context),
+  };
+}
+
+/** The order that a dose was given or a supply dispensed under. */
+export function orderOf(chart: Chart, record: DrugRecord): MedicationRequest | undefined {
+  if (record.resourceType === 'MedicationAdministration') return chart.resolve(record.request, 'MedicationRequest');
+  if (record.resourceType !== 'MedicationDispense') return undefined;
+  return chart.resolve(listOf(record.authorizingPrescription)[0], 'MedicationRequest');
 }
 
 /** The Medication that a reference names, contained in `holder` or standing in the chart. */
@@ -95,16 +112,18 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
     return drug ?? { ...byDisplay, whole: reference.reference === undefined };
   };
 
+  const drugOf = (record: DrugRecord): Drug =>
+    record.medicationReference
+      ? referred(record.medicationReference, record, 0)
+      : named(record.medicationCodeableConcept);
+
   return (record, id) => {
     if (record.resourceType === 'MedicationRequest' && (record.doNotPerform || record.intent === 'proposal')) return;
-    const { happened, recorded } = datesOf(record);
-    const stamp = reading.stamp('drug', record, id, {
-      happened: reading.moment(...happened),
-      recorded: reading.moment(recorded),
-      place: reading.encounters.place(record.resourceType === 'MedicationRequest' ? record.encounter : record.context),
-    });
-    const { medicationReference, medicationCodeableConcept } = record;
-    const drug = medicationReference ? referred(medicationReference, record, 0) : named(medicationCodeableConcept);
+    const stamp = reading.stamp('drug', record, id, timingOf(record, reading.encounters, reading.now));
+    let drug = drugOf(record);
+    // A dose or a supply under a bare formulary code is still of the drug that was ordered.
+    const order = drug.ingredients.length === 0 && orderOf(chart, record);
+    if (order) drug = [drugOf(order), drug].find(({ ingredients, whole }) => ingredients.length > 0 || !whole) ?? drug;
     for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient);
     if (!drug.whole) reading.omit(stamp, 'unreadable', { label: 'a Medication that a drug record refers to' });
     else if (drug.ingredients.length === 0) reading.omit(stamp, 'code', drug.label());

@@ -50,7 +50,7 @@ function measuredIn(result: Observation | ObservationComponent): Measured | unde
 function readResult(reading: Reading, stamp: Stamp, result: Observation | ObservationComponent): void {
   const measured = measuredIn(result);
   // A panel, or a test with no result, states no fact.
-  if (!measured && !Object.keys(result).some((key) => key.startsWith('value'))) return;
+  if (!measured && !Object.entries(result).some(([key, value]) => key.startsWith('value') && value != null)) return;
 
   const codings = codingsOf(result.code);
   if (measured) {

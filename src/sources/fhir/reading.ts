@@ -2,12 +2,24 @@ import type { FhirResource } from 'fhir/r4.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import type { EventKind, Omission, TimelineEvent } from '../../timeline/timeline.js';
 import type { Chart } from './chart.js';
-import { type Moment, momentOf } from './elements.js';
+import { firstMoment, type Moment } from './elements.js';
 import type { Encounters, Placement } from './encounters.js';
 
 /** Where and when a resource's events stand. */
 export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
 type Details = Pick<TimelineEvent, 'value' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional'>;
+
+/** What a resource says of when it happened and was recorded, and of its encounter. */
+export interface Timing {
+  readonly happened?: Moment;
+  readonly recorded?: Moment;
+  readonly place?: Placement;
+}
+
+/** What has no date of its own takes its encounter's close. */
+export function momentIn({ happened, recorded, place }: Timing): Moment | undefined {
+  return happened ?? recorded ?? place?.close;
+}
 
 /** The work of turning one chart into events: what the readers of each resource type share. */
 export class Reading {
@@ -23,24 +35,16 @@ export class Reading {
 
   /** The first of these texts that is a date. */
   moment(...texts: unknown[]): Moment | undefined {
-    for (const text of texts) {
-      const moment = text === undefined ? undefined : momentOf(text, this.now);
-      if (moment) return moment;
-    }
-    return undefined;
+    return firstMoment(texts, this.now);
   }
 
   /**
-   * What has no recorded time was known when it happened. What has no date at all takes its encounter's close, and
-   * without that is only known to be there since its last update, or now.
+   * What has no recorded time was known when it happened. What has no date and no encounter is
+   * only known to be there since its last update, or now.
    */
-  stamp(
-    kind: EventKind,
-    resource: FhirResource,
-    id: string,
-    { happened, recorded, place }: { happened?: Moment; recorded?: Moment; place?: Placement },
-  ): Stamp {
-    const moment = happened ?? recorded ?? place?.close;
+  stamp(kind: EventKind, resource: FhirResource, id: string, timing: Timing): Stamp {
+    const { recorded, place } = timing;
+    const moment = momentIn(timing);
     const time = moment?.time ?? Math.min(this.moment(resource.meta?.lastUpdated)?.time ?? this.now, this.now);
     return {
       kind,

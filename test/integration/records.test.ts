@@ -1,0 +1,93 @@
+// Exports that others made, through the hooks, by prefetch and by FHIR reads.
+
+import { indexResources, startFhirServer } from '../../src/demo/fhir-server.js';
+import { latestEncounter } from '../../src/demo/fixtures.js';
+import { Chart } from '../../src/sources/fhir/chart.js';
+import { toTimeline } from '../../src/sources/fhir/to-timeline.js';
+import { loadTerminology } from '../../src/terminology/terminology.js';
+import { closeAfterAll, forechart, hookBody, withoutUuids } from '../server/harness.js';
+import { mimicResources, mimicStays, syntheaCharts } from './records.js';
+
+const TEN_MINUTES = 600_000;
+
+/** The share of each kind of record that gave an event. A component counts as a result of its own. */
+function mappedShares(name: string, resources: any[]) {
+  const chart = new Chart(resources.map((resource) => ({ resource })));
+  const { events, omissions } = toTimeline(chart, { patientId: '', terminology: loadTerminology(), now: Date.now() });
+  const isLab = (resource: any) => resource.category?.[0].coding[0].code === 'laboratory';
+  const labs = resources.filter((resource) => resource.resourceType === 'Observation' && isLab(resource));
+  const withResult = labs.filter((resource) => Object.keys(resource).some((key) => key.startsWith('value')));
+  const mapped = new Set(events.map(({ source }) => source));
+  const share = (some: any[]) => some.filter((r) => mapped.has(`${r.resourceType}/${r.id}`)).length / some.length;
+  const ofType = (pattern: RegExp) => resources.filter(({ resourceType }) => pattern.test(resourceType));
+  const shares = {
+    diagnoses: share(ofType(/^Condition$/)),
+    labs: share(withResult),
+    drugs: share(ofType(/^Medication./)),
+  };
+  process.stdout.write(`${name}, mapped: ${JSON.stringify(shares, (_, v) => (v.toFixed ? v.toFixed(3) : v))}\n`);
+  expect(omissions.filter(({ reason }) => reason === 'unreadable')).toEqual([]);
+  return shares;
+}
+
+/** Calls both services both ways for each encounter, and lists the patient of each call that got a card. */
+async function throughHooks(name: string, resources: any[], encounters: any[], now: number) {
+  const ehr = closeAfterAll(await startFhirServer(resources));
+  const server = await forechart({ fhirServers: [ehr.url], deadlineMs: 60_000 }, { now });
+  const index = indexResources(resources);
+  const withCards = { 'likely-diagnoses': [] as string[], 'code-audit': [] as string[] };
+  for (const { id, subject } of encounters) {
+    const context = { encounterId: id, patientId: subject.reference.split(/[/:]/).at(-1) };
+    for (const service of ['likely-diagnoses', 'code-audit'] as const) {
+      const [prefetched, read] = await Promise.all([
+        server.cards(service, index as any, context, { fhirServer: ehr.url }),
+        server.answer(service, hookBody(service, context, { fhirServer: ehr.url })),
+      ]);
+      expect(withoutUuids(read)).toEqual(withoutUuids(prefetched));
+      expect(JSON.stringify(read)).not.toMatch(/Could not read/);
+      if (read.length > 0) withCards[service].push(context.patientId);
+    }
+  }
+  const counts = Object.entries(withCards).map(([service, patients]) => `${service} ${patients.length}`);
+  process.stdout.write(`${name}, of ${encounters.length} encounters, with cards: ${counts.join(', ')}\n`);
+  return withCards;
+}
+
+test(
+  'every MIMIC-IV demo stay',
+  async () => {
+    const [resources, stays] = [mimicResources(), mimicStays()];
+    expect(mappedShares('MIMIC', resources).diagnoses).toBeGreaterThan(0.95);
+    expect(stays).toHaveLength(275);
+    const withCards = await throughHooks('MIMIC', resources, stays, Date.parse('2026-01-01'));
+    expect(withCards['likely-diagnoses'].length).toBeGreaterThan(0.9 * stays.length);
+    expect(withCards['code-audit'].length).toBeGreaterThan(0);
+  },
+  TEN_MINUTES,
+);
+
+test(
+  'every Synthea patient',
+  async () => {
+    const charts = syntheaCharts();
+    expect(mappedShares('Synthea', charts.flat()).diagnoses).toBeGreaterThan(0.95);
+    // The export was made at the end of May 2019.
+    const withCards = await throughHooks(
+      'Synthea',
+      charts.flat(),
+      charts.map(latestEncounter),
+      Date.parse('2019-06-01'),
+    );
+    const adultsWithRecentDiagnosis = charts
+      .filter((chart) =>
+        chart.some(({ resourceType, recordedDate }) => resourceType === 'Condition' && recordedDate > '2016-07'),
+      )
+      .map((chart) => chart.find(({ resourceType }) => resourceType === 'Patient'))
+      .filter(({ birthDate, deceasedDateTime }) => birthDate < '2001' && !deceasedDateTime);
+    expect(adultsWithRecentDiagnosis.length).toBeGreaterThan(100);
+    expect(
+      adultsWithRecentDiagnosis.filter(({ id }) => !withCards['likely-diagnoses'].includes(id)).map(({ id }) => id),
+    ).toEqual([]);
+  },
+  TEN_MINUTES,
+);
