@@ -16,14 +16,20 @@ const TAIL = 0.001;
 /** Little of these is no surprise, whatever the cohort: a survey by month has no visit from last week. */
 const BOUNDED_ABOVE_ONLY = ['days since the last diagnosis', 'days with diagnoses'];
 
-/** A measure that no chart has gets no range: the model has learnt nothing from it. */
-export function fitRanges(extents: readonly Extent[]): Range[] {
-  return Object.keys(extents[0] ?? {}).flatMap((measure) => {
-    const sorted = new Float64Array(extents.map((extent) => extent[measure]).filter((v) => v !== undefined)).sort();
-    if (sorted.length === 0) return [];
-    const tail = Math.floor(TAIL * sorted.length);
-    const low = BOUNDED_ABOVE_ONLY.includes(measure) ? 0 : Math.floor(sorted[tail]!);
-    return { measure, low, high: Math.ceil(sorted.at(-1 - tail)!) };
+/**
+ * Ranges that hold the usual charts of each group, however small it is beside the others.
+ * A measure that no chart has gets no range: the model has learnt nothing from it.
+ */
+export function fitRanges(...groups: (readonly Extent[])[]): Range[] {
+  return Object.keys(groups.find((extents) => extents.length > 0)?.[0] ?? {}).flatMap((measure) => {
+    const ends = groups.flatMap((extents) => {
+      const sorted = new Float64Array(extents.map((extent) => extent[measure]).filter((v) => v !== undefined)).sort();
+      const tail = Math.floor(TAIL * sorted.length);
+      return sorted.length > 0 ? [sorted[tail]!, sorted.at(-1 - tail)!] : [];
+    });
+    if (ends.length === 0) return [];
+    const low = BOUNDED_ABOVE_ONLY.includes(measure) ? 0 : Math.floor(Math.min(...ends));
+    return { measure, low, high: Math.ceil(Math.max(...ends)) };
   });
 }
 

@@ -10,14 +10,16 @@ export interface Curve {
 
 /** A run of neighbouring scores to which isotonic regression gives one rate. */
 export interface Block {
-  cases: number;
-  positives: number;
-  scoreSum: number;
+  readonly cases: number;
+  readonly positives: number;
+  readonly scoreSum: number;
 }
 
 /** Keeps a probability apart from 0 and 1 in double precision. */
 const MAX_LOG_ODDS = 30;
-const MAX_EVENTS_PER_KNOT = 100;
+const MIN_CASES_PER_KNOT = 100;
+/** What a knot must add to the log-likelihood: about what two standard errors between neighbours give. */
+const MIN_NATS_PER_KNOT = 2;
 /** How firmly a small sample's slope is held at 1: a prior standard deviation of about a quarter. */
 const SLOPE_PENALTY = 16;
 const MIN_SLOPE = 0.05;
@@ -45,9 +47,9 @@ export function calibrate({ margins, logOdds }: Curve, margin: number): number {
 export function isotonicBlocks(outcomes: Outcomes): Block[] {
   const blocks: Block[] = [];
   forEachScore(outcomes, (score, positives, negatives) => {
-    const block = { cases: positives + negatives, positives, scoreSum: score * (positives + negatives) };
+    let block = { cases: positives + negatives, positives, scoreSum: score * (positives + negatives) };
     for (let last; (last = blocks.at(-1)) && last.positives * block.cases >= block.positives * last.cases;) {
-      absorb(block, blocks.pop()!);
+      block = joined(blocks.pop()!, block);
     }
     blocks.push(block);
   });
@@ -56,24 +58,26 @@ export function isotonicBlocks(outcomes: Outcomes): Block[] {
 
 /**
  * Centred isotonic regression (Oron and Flournoy 2017): a knot at each block's mean score, in place of a step.
- * Blocks are first joined until each has enough of both classes, since the end blocks always say 0 and 1.
+ * Neighbours that the data cannot tell apart are joined first, or chance runs would give rates of 0 and 1.
  */
 export function fitIsotonic(outcomes: Outcomes): Curve {
-  const rarer = Math.min(outcomes.positives.length, outcomes.negatives.length);
-  const needed = Math.max(1, Math.min(MAX_EVENTS_PER_KNOT, Math.sqrt(rarer)));
-  const isFull = ({ cases, positives }: Block): boolean => Math.min(positives, cases - positives) >= needed;
-  const knots: Block[] = [];
-  for (const block of isotonicBlocks(outcomes)) {
-    const last = knots.at(-1);
-    if (last && !isFull(last)) absorb(last, block);
-    else knots.push(block);
+  const blocks = isotonicBlocks(outcomes);
+  const minCases = Math.min(MIN_CASES_PER_KNOT, Math.sqrt(outcomes.positives.length + outcomes.negatives.length));
+  for (;;) {
+    let join;
+    let leastLoss = Infinity;
+    for (let i = 1; i < blocks.length; i++) {
+      const [lower, upper] = [blocks[i - 1]!, blocks[i]!];
+      const loss = logLikelihood(lower) + logLikelihood(upper) - logLikelihood(joined(lower, upper));
+      const isUnsound = Math.min(lower.cases, upper.cases) < minCases || smoothedRate(lower) >= smoothedRate(upper);
+      if (loss < leastLoss && (loss < MIN_NATS_PER_KNOT || isUnsound)) [join, leastLoss] = [i, loss];
+    }
+    if (join === undefined) break;
+    blocks.splice(join - 1, 2, joined(blocks[join - 1]!, blocks[join]!));
   }
-  if (knots.length > 1 && !isFull(knots.at(-1)!)) absorb(knots.at(-2)!, knots.pop()!);
   return {
-    margins: knots.map(({ cases, scoreSum }) => scoreSum / cases),
-    logOdds: knots.map(({ cases, positives }) =>
-      logit(rarer > 0 ? positives / cases : (positives + 0.5) / (cases + 1)),
-    ),
+    margins: blocks.map(({ cases, scoreSum }) => scoreSum / cases),
+    logOdds: blocks.map((block) => logit(smoothedRate(block))),
   };
 }
 
@@ -92,8 +96,16 @@ export function fitPlatt({ positives, negatives }: Outcomes): Curve {
   return { margins, logOdds: margins.map((margin) => intercept + Math.max(MIN_SLOPE, weights[0]!) * margin) };
 }
 
-function absorb(block: Block, other: Block): void {
-  block.cases += other.cases;
-  block.positives += other.positives;
-  block.scoreSum += other.scoreSum;
+function joined(a: Block, b: Block): Block {
+  return { cases: a.cases + b.cases, positives: a.positives + b.positives, scoreSum: a.scoreSum + b.scoreSum };
+}
+
+/** With Jeffreys's prior, so never 0 or 1. */
+function smoothedRate({ cases, positives }: Block): number {
+  return (positives + 0.5) / (cases + 1);
+}
+
+function logLikelihood({ cases, positives }: Block): number {
+  const term = (count: number): number => (count > 0 ? count * Math.log(count / cases) : 0);
+  return term(positives) + term(cases - positives);
 }

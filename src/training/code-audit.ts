@@ -71,7 +71,7 @@ export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRec
     starter: false,
     cohorts: [],
     lookbackDays: LOOKBACK,
-    ranges: fitRanges(design.extents),
+    ranges: fitRanges(...[0, 1].map((stratum) => design.extents.filter((_, row) => strata[row] === stratum))),
     labels: labels.map(([code, { folder }], label) => ({
       code,
       labelFolder: folder,

@@ -22,7 +22,7 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
   'mimic-iv-demo': {
     source: 'MIMIC-IV Clinical Database Demo, PhysioNet, under the Open Database License (ODbL).',
     caution:
-      "All that the model knows of hospital stays and of acute kidney injury comes from 100 patients of one hospital, labelled by its coders' codes.",
+      "All that the model knows of hospital stays and of acute kidney injury comes from 100 patients of one hospital, labelled by its coders' codes. The starter's recipe was chosen with these patients' folds in view, so their figures are somewhat optimistic.",
   },
 };
 
@@ -31,13 +31,13 @@ const TASK_TEXT = {
     output: 'the probability that it is recorded at the next visit that has a diagnosis',
     purpose:
       'To remind a clinician, before a visit, which diagnoses are likely to be addressed in it. It predicts what will be recorded, not what the patient has, and is not for diagnosis, triage or payment.',
-    inputs: 'age, sex',
+    blindTo: 'It sees nothing of the visit itself.',
   },
   'code-audit': {
     output: 'the probability that the visit carries it',
     purpose:
       "To point a coder to a condition that the visit's results, drugs and earlier diagnoses suggest and its codes lack. A high score is grounds for a query to the provider, never for a code. E11 stands for any diabetes.",
-    inputs: "age, sex (never the audited visit's own diagnoses)",
+    blindTo: "It never sees the audited visit's own diagnoses.",
   },
 } as const;
 
@@ -45,11 +45,11 @@ export function modelCard({ bundle: { description }, record }: Training): string
   const { task, cohorts, labels, lookbackDays, starter } = description;
   const text = TASK_TEXT[task];
   const known = cohorts.flatMap((name) => PUBLIC_COHORTS[name] ?? []);
-  const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} events of ${formatCount(days)} days`);
+  const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} (${formatCount(days)} days)`);
   const sections = {
     Details: [
       `For each of ${labels.length} ICD-10-CM categories, ${text.output}. ${methodOf(record.recipe)}`,
-      `Inputs: ${[text.inputs, ...inputs].join(', ')}.`,
+      `Inputs: age, sex, and these events, as far back as is shown: ${inputs.join(', ')}. ${text.blindTo}`,
       starter
         ? 'This is a starter model, trained by the Forechart project on public cohorts.'
         : 'It was trained with `forechart train`. Whoever trained it is its developer.',
@@ -67,7 +67,7 @@ export function modelCard({ bundle: { description }, record }: Training): string
       ...record.notes,
     ],
     'Fairness process': [
-      `Race, ethnicity and marital status are not inputs. Insurance is ${lookbackDays.insurance ? 'one' : 'not either'}. ` +
+      `Race, ethnicity and marital status are not inputs${lookbackDays.insurance ? ', but insurance is' : ', nor is insurance'}. ` +
         'Performance has not been measured by subgroup. The model learns who was diagnosed, and so repeats any gap in access to care.',
     ],
     'External validation': ['None. Run `forechart evaluate` on local data before relying on it.'],

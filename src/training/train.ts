@@ -98,8 +98,11 @@ async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progr
         outOfFold.filter((_, row) => examples[row]!.cohort === name),
       ),
     }));
+  const notes = reports.map(
+    ({ cohort }) => `${cohort} has no held_out split. Its folds also fit the calibration, so they do not test it.`,
+  );
   const people = new Set(examples.map(({ timeline }) => timeline)).size;
-  return { bundle, record: { recipe, people, rows: examples.length, windowTrials: [], reports, notes: [] } };
+  return { bundle, record: { recipe, people, rows: examples.length, windowTrials: [], reports, notes } };
 }
 
 function assertUsable(cohorts: readonly Cohort[]): void {

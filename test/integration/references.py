@@ -1,0 +1,68 @@
+"""Answers one question from standard input with an independent implementation: references.py NAME < JSON."""
+import json
+import sys
+
+import numpy as np
+
+
+def logistic(x, y, weights, penalty):
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-10).fit(x, y, sample_weight=weights)
+    return [*model.intercept_, *model.coef_[0]]
+
+
+def ranking(scores, y):
+    from sklearn.isotonic import IsotonicRegression
+    from sklearn.metrics import average_precision_score, roc_auc_score
+
+    return {
+        "auroc": roc_auc_score(y, scores),
+        "averagePrecision": average_precision_score(y, scores),
+        "isotonic": IsotonicRegression().fit(scores, y).predict(sorted(scores)).tolist(),
+    }
+
+
+def forest(x, y, unseen, unseen_y, options):
+    from sklearn.ensemble import RandomForestClassifier
+    from sklearn.metrics import roc_auc_score
+
+    model = RandomForestClassifier(
+        options["trees"],
+        max_depth=options["maxDepth"],
+        min_samples_leaf=options["minLeafRows"],
+        max_features=options["columnShare"],
+        random_state=0,
+    )
+    return roc_auc_score(unseen_y, model.fit(x, y).predict_proba(unseen)[:, 1])
+
+
+def tree_shap(trees, x):
+    import shap
+
+    def convert(tree):
+        leaf = np.array(tree["column"]) < 0
+        left, right = (np.where(leaf, -1, tree[side]) for side in ("left", "right"))
+        return {
+            "children_left": left,
+            "children_right": right,
+            "children_default": left,
+            "features": np.array(tree["column"]),
+            "thresholds": np.array(tree["threshold"], float),
+            "values": np.array(tree["value"], float)[:, None],
+            "node_sample_weight": np.array(tree["cover"], float),
+        }
+
+    return shap.TreeExplainer({"trees": [convert(tree) for tree in trees]}).shap_values(np.array(x)).tolist()
+
+
+def onnx_margins(path, x):
+    import onnx
+    import onnxruntime
+
+    onnx.checker.check_model(path)
+    session = onnxruntime.InferenceSession(path, providers=["CPUExecutionProvider"])
+    return session.run(["margins"], {"features": np.array(x, np.float32)})[0].tolist()
+
+
+json.dump(globals()[sys.argv[1]](**json.load(sys.stdin)), sys.stdout)
