@@ -12,7 +12,7 @@ import { prefetchFor } from '../dist/demo/prefetch.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { generatedChart, mimicChart } from './hook-charts.js';
 
-const SIZES = [25, 250, 2500];
+const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [25, 250, 2500];
 const ROUNDS = 10;
 const agent = new Agent({ keepAlive: true, maxSockets: 1 });
 
@@ -41,7 +41,7 @@ async function medians(urls, body, callsPerRound) {
 
 const dataDir = mkdtempSync(join(tmpdir(), 'forechart-bench-'));
 const serve = [shippedPath('dist/cli/main.js'), 'serve', '--port', '0', '--data-dir', dataDir];
-const forechart = spawn(process.execPath, serve, { stdio: ['ignore', 'pipe', 'inherit'] });
+const forechart = spawn(process.execPath, [...process.execArgv, ...serve], { stdio: ['ignore', 'pipe', 'inherit'] });
 const floor = fork(new URL('express-floor.js', import.meta.url));
 try {
   const [[firstLine], [floorUrl]] = await Promise.all([once(forechart.stdout, 'data'), once(floor, 'message')]);

@@ -14,23 +14,23 @@ export interface Span {
   readonly last: number;
 }
 
-const ISO_8601 = /^(\d{4})(?:-(\d\d)(?:-(\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?)(Z|[+-]\d\d(?::?\d\d)?)?)?)?)?$/i;
+const ISO_8601 =
+  /^[1-9]\d{3}(?:-(?:0[1-9]|1[0-2])(?:-(?:0[1-9]|[12]\d|3[01])(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?)?)?$/i;
+const HAS_OFFSET = /(?:Z|[+-]\d\d:?\d\d)$/i;
+const DATE_LENGTH = 10;
 
 /** Reads an ISO 8601 year, month, date or instant. One with no offset is in UTC, whatever the machine's zone. */
 export function parseSpan(text: unknown): Span | undefined {
-  const match = typeof text === 'string' ? ISO_8601.exec(text) : null;
-  if (!match) return undefined;
-  const [, yyyy, mm, dd, clock, offset = 'Z'] = match;
-  const [year, month, day] = [Number(yyyy), Number(mm ?? 1), Number(dd ?? 1)];
-  const first = Date.UTC(year, month - 1, day);
-  if (year < 1000 || month < 1 || month > 12 || day < 1) return undefined;
-  if (day > 28 && first >= Date.UTC(year, month)) return undefined;
-  if (clock === undefined) {
-    const next = dd ? first + DAY_MS : Date.UTC(year, mm ? month : 12);
-    return { first, last: next - 1 };
-  }
-  const instant = Date.parse(`${yyyy}-${mm}-${dd}T${clock}${offset.length === 3 ? `${offset}:00` : offset}`);
-  return Number.isNaN(instant) ? undefined : { first: instant, last: instant };
+  if (typeof text !== 'string' || !ISO_8601.test(text)) return undefined;
+  const { length } = text;
+  const first = Date.parse(length > DATE_LENGTH && !HAS_OFFSET.test(text) ? `${text}Z` : text);
+  // `Date.parse` takes 30 February for a day in March.
+  const day = Number(text.slice(8, DATE_LENGTH));
+  if (Number.isNaN(first) || (day > 28 && new Date(text.slice(0, DATE_LENGTH)).getUTCDate() !== day)) return undefined;
+  if (length > DATE_LENGTH) return { first, last: first };
+  if (length === DATE_LENGTH) return { first, last: first + DAY_MS - 1 };
+  const start = new Date(first);
+  return { first, last: start.setUTCMonth(start.getUTCMonth() + (length === 4 ? 12 : 1)) - 1 };
 }
 
 /** The UTC date of an instant, as `YYYY-MM-DD`. */

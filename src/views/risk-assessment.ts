@@ -1,4 +1,4 @@
-import type { RiskAssessment } from 'fhir/r4.js';
+import type { CodeableConcept, RiskAssessment } from 'fhir/r4.js';
 import { limitsOf } from '../findings/finding.js';
 import type { Model, Scores } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
@@ -6,6 +6,16 @@ import { EVENT_KINDS, type Timeline, type Visit } from '../timeline/timeline.js'
 import { ICD10CM_SYSTEM } from './card.js';
 import { escapeMarkdown } from './markdown.js';
 import { describeLimits } from './phrases.js';
+
+const outcomes = new WeakMap<Model, CodeableConcept[]>();
+
+function outcomesOf(model: Model, terminology: Terminology): CodeableConcept[] {
+  const concept = (code: string): CodeableConcept => ({
+    coding: [{ system: ICD10CM_SYSTEM, code, display: terminology.title(`ICD10CM/${code}`) }],
+  });
+  if (!outcomes.has(model)) outcomes.set(model, model.labels.map(concept));
+  return outcomes.get(model)!;
+}
 
 /** Every outcome that the model scores, with no threshold. Its limits go in the notes. */
 export function riskAssessment(
@@ -25,8 +35,8 @@ export function riskAssessment(
     subject: { reference: `Patient/${timeline.patientId}` },
     ...(visit && { encounter: { reference: `Encounter/${visit.id}` } }),
     occurrenceDateTime: new Date(at).toISOString(),
-    prediction: model.labels.map((code, label) => ({
-      outcome: { coding: [{ system: ICD10CM_SYSTEM, code, display: terminology.title(`ICD10CM/${code}`) }] },
+    prediction: outcomesOf(model, terminology).map((outcome, label) => ({
+      outcome,
       probabilityDecimal: scores.probabilities[label]!,
     })),
     ...(notes.length > 0 && { note: notes }),

@@ -151,6 +151,14 @@ test('opening a chart audits only a discharge or a finished encounter', async ()
   expect(await raised(stayChart(...kidneyInjury()), server, { userId: 'Patient/p' }, view())).toEqual([]);
 });
 
+test('odd entries and dates are disclosed, and hide no finding', async () => {
+  const body = await server.prefetched('code-audit', stayChart(...kidneyInjury(), creatinine(1, '06/12/2026')));
+  body.prefetch.conditions.entry.push(null, { resource: 7 });
+  const [card, ...more] = await server.answer('code-audit', body);
+  expect([card.summary, more]).toEqual([expect.stringContaining('N17'), []]);
+  expect(card.detail).toContain('conditions (some entries are malformed); Observation dates that are not ISO 8601');
+});
+
 test('an encounter that the chart lacks is a 412', async () => {
   const body = await server.prefetched('code-audit', stayChart(), { encounterId: 'other' });
   expectOutcome(await server.post('/cds-services/code-audit', body), 412, /encounter to audit/);

@@ -39,11 +39,6 @@ describe('bad input', () => {
     ['a token with no server', body({}, { fhirAuthorization: { access_token: 't' } }), /fhirServer: is needed/],
     ['prefetch that is no FHIR', body({}, { prefetch: { patient: 'Ann' } }), /prefetch.patient is neither/],
     ['another Patient', body({}, { prefetch: { patient: patient({ id: 'q' }) } }), /another patient/],
-    [
-      'the wrong type under a key',
-      body({}, { prefetch: { patient: patient(), conditions: patient() } }),
-      /prefetch.conditions should hold Condition/,
-    ],
     ['an array', [], /expected object/],
   ])('%s is a 400', async (_, sent, cause) => expectOutcome(await server.post(LIKELY, sent), 400, cause));
 
@@ -98,6 +93,7 @@ describe('prefetch, key by key', () => {
   test('required data that cannot be had is a 412', async () => {
     expectOutcome(await send({ conditions: undefined }), 412, /"conditions".*names no FHIR server/);
     expectOutcome(await send({ conditions: outcome('error') }), 412, /"conditions".*query failed/);
+    expectOutcome(await send({ conditions: patient() }), 412, /"conditions".*no Condition among/);
     expectOutcome(await send({ patient: null }), 412, /"patient"/);
   });
 

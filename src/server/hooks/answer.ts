@@ -4,6 +4,7 @@ import { DAY_MS } from '../../platform/time.js';
 import { withoutTrailingSlash } from '../../platform/urls.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
 import { FhirClient } from '../../sources/fhir/client.js';
+import { Dates } from '../../sources/fhir/dates.js';
 import { readEncounters } from '../../sources/fhir/encounters.js';
 import { timingOf } from '../../sources/fhir/medications.js';
 import type { Query } from '../../sources/fhir/queries.js';
@@ -41,6 +42,7 @@ export async function answerHook(
   { config, terminology, clock }: Dependencies,
 ): Promise<Answer> {
   const now = clock();
+  const dates = new Dates(now);
   const { patientId, encounterId } = request.context;
   const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, config.deadlineMs));
   const audit = service.task === 'code-audit';
@@ -55,19 +57,19 @@ export async function answerHook(
     if (onlyIfFinished) {
       // Most chart openings end here, for the price of one read.
       await reader.read(service.queries.filter(isContextEncounter));
-      const visit = visitIn(readEncounters(reader.chart, now));
+      const visit = visitIn(readEncounters(reader.chart, dates));
       if (visit && visit.state !== 'finished') return { views: [] };
     }
     const readDrugs = async (): Promise<void> => {
       await reader.read(service.queries.filter(({ kind }) => kind === 'drug' || kind === 'visit'));
       if ('missing' in reader.connection) return;
-      const encounters = readEncounters(reader.chart, now);
+      const encounters = readEncounters(reader.chart, dates);
       const visit = visitIn(encounters);
       const at = presentFor(visit, now);
       const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
       const since = from - (service.model.lookbackDays.drug ?? 0) * DAY_MS;
       await reader.readMedications((record) => {
-        const timing = timingOf(record, encounters, now);
+        const timing = timingOf(record, encounters, dates);
         const time = momentIn(timing)?.time ?? to;
         return (time >= since && time <= to) || (visit !== undefined && timing.place?.visit === visit.id);
       });

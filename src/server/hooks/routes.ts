@@ -11,7 +11,7 @@ import { parseHookRequest } from './request.js';
 
 type ServiceRequest = Request<{ id: string }>;
 
-/** https://cds-hooks.hl7.org/#discovery. A service is listed once for each of its hooks. */
+/** https://cds-hooks.hl7.org/#discovery. A service is listed once for each of its hooks. The CDS Hooks sandbox keeps only the last. */
 function discovery(services: Iterable<Service>): object {
   return {
     services: [...services].flatMap(({ id, hooks, title, description, model, queries }) => {

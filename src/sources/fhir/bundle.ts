@@ -2,7 +2,7 @@ import { ForechartError } from '../../platform/errors.js';
 import type { Gap } from '../../timeline/timeline.js';
 import { Chart } from './chart.js';
 import { isResource } from './elements.js';
-import { pageOf } from './pages.js';
+import { pageOf, shortfallOf } from './pages.js';
 
 /** One patient's resources, and what is known to be missing from them. */
 export interface PatientChart {
@@ -16,7 +16,9 @@ export function readPatientBundle(body: unknown): PatientChart {
   if (!isResource(body) || body.resourceType !== 'Bundle') {
     throw new ForechartError('invalid-input', 'The body must be a FHIR Bundle.');
   }
-  const { entries, next, problem = next && 'it has further pages' } = pageOf(body);
+  const page = pageOf(body);
+  const { entries } = page;
+  const problem = shortfallOf(page);
   const chart = new Chart(entries);
   const [patientId, ...others] = chart.all('Patient').keys();
   if (patientId === undefined || others.length > 0) {

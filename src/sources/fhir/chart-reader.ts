@@ -7,7 +7,7 @@ import { Chart } from './chart.js';
 import type { FhirClient } from './client.js';
 import { idOf, isResource, listOf, targetOf } from './elements.js';
 import { DRUG_RECORD_TYPES, type DrugRecord, findMedication, MAX_MIXTURE_DEPTH, orderOf } from './medications.js';
-import { type Page, pageOf } from './pages.js';
+import { MALFORMED_ENTRIES, type Page, pageOf } from './pages.js';
 import { appliesTo, type Context, type Query, urlOf } from './queries.js';
 
 const MAX_PAGES = 1000;
@@ -100,10 +100,8 @@ export class ChartReader {
     return answer;
   }
 
-  async #fetchPage(link: string, query: Query): Promise<Page> {
-    const resource = await this.#get(link);
-    const page = pageOf(resource);
-    if (!fits(page, query)) throw new ReadFailure('the server sent another type of resource');
+  async #fetchPage(link: string): Promise<Page> {
+    const page = pageOf(await this.#get(link));
     // A server that ignores `patient=` sends everyone's records. Nothing that it says can be trusted.
     if (page.entries.some((entry) => this.chart.isForeign(entry, this.context.patientId))) {
       throw new ReadFailure("the server sent another patient's records");
@@ -114,40 +112,41 @@ export class ChartReader {
 
   async #run(query: Query): Promise<Gap | undefined> {
     const prefetched = this.#prefetched.get(query.key);
-    if (prefetched && !fits(prefetched, query)) throw invalidPrefetch(query.key, `should hold ${query.type} resources`);
 
     const found = new Set<unknown>();
     const followed = new Set<string>();
+    let malformed = 0;
     let problem: string | undefined;
     try {
-      let page = prefetched ?? (await this.#fetchPage(urlOf(query, this.context), query));
+      let page = prefetched ?? (await this.#fetchPage(urlOf(query, this.context)));
       const { total = 0 } = page;
       for (;;) {
         for (const entry of page.entries)
           if (entry.resource.resourceType === query.type) found.add(idOf(entry) ?? entry);
+        malformed += page.malformed ?? 0;
         problem ??= page.problem;
+        if (found.size === 0 && page.entries.length > 0) problem ??= `no ${query.type} among the resources that came`;
         if (page.next === undefined) break;
         if (followed.has(page.next)) throw new ReadFailure("the server's pages run in a loop");
         if (followed.add(page.next).size === MAX_PAGES) throw new ReadFailure(`there are over ${MAX_PAGES} pages`);
-        page = await this.#fetchPage(page.next, query);
+        page = await this.#fetchPage(page.next);
       }
-      if (found.size < total) problem ??= `only ${found.size} of ${total} came`;
+      if (found.size + malformed < total) problem ??= `only ${found.size} of ${total} came`;
     } catch (error) {
       if (!(error instanceof ReadFailure)) throw error;
       problem = error.message;
     }
 
     if (query.type === 'Patient' && found.size === 0) problem ??= 'the EHR has no such patient';
+    // One odd entry is disclosed. It does not put the rest in doubt, as a failed or cut-off search does.
+    const essential = query.required && problem !== undefined;
+    if (malformed > 0) problem ??= MALFORMED_ENTRIES;
     if (problem === undefined) return undefined;
     if (query.required && found.size === 0) {
       throw new ForechartError('chart-unavailable', `The required data "${query.key}" cannot be had: ${problem}.`);
     }
-    return { kind: query.kind, essential: query.required, description: `${query.label} (${problem})` };
+    return { kind: query.kind, essential, description: `${query.label} (${problem})` };
   }
-}
-
-function fits({ entries }: Page, { type }: Query): boolean {
-  return entries.length === 0 || entries.some(({ resource }) => resource.resourceType === type);
 }
 
 function invalidPrefetch(key: string, fault: string): ForechartError {

@@ -1,14 +1,18 @@
 import type { FhirResource, Reference } from 'fhir/r4.js';
+import { parseSpan } from '../../platform/time.js';
 import { type Entry, idOf, patientReferenceOf, targetOf } from './elements.js';
 
 export type ResourceType = FhirResource['resourceType'];
 export type ResourceOf<T extends ResourceType> = Extract<FhirResource, { resourceType: T }>;
+
+const updated = ({ meta }: FhirResource): number => parseSpan(meta?.lastUpdated)?.first ?? NaN;
 
 /** One patient's resources, each once, with the references among them. */
 export class Chart {
   readonly #byType = new Map<string, Map<string, FhirResource>>();
   /** The ids that `urn:uuid:` references stand for, where the two differ. */
   readonly #aliases = new Map<string, string>();
+  readonly #targets = new Map<unknown, ReturnType<typeof targetOf>>();
   #unnamed = 0;
 
   constructor(entries: Iterable<Entry> = []) {
@@ -25,7 +29,6 @@ export class Chart {
     let resources = this.#byType.get(resource.resourceType);
     if (!resources) this.#byType.set(resource.resourceType, (resources = new Map<string, FhirResource>()));
     const other = resources.get(id);
-    const updated = ({ meta }: FhirResource): number => Date.parse(meta?.lastUpdated ?? '');
     if (!other || updated(resource) > updated(other)) resources.set(id, resource);
   }
 
@@ -36,7 +39,10 @@ export class Chart {
 
   /** The id that a reference to a `type` names, whether or not the chart has that resource. */
   idIn(reference: Reference | undefined, type: ResourceType): string | undefined {
-    const target = targetOf(reference);
+    // A chart's references repeat: hundreds of results name one encounter.
+    const text = reference?.reference;
+    let target = this.#targets.get(text);
+    if (!target) this.#targets.set(text, (target = targetOf(reference)));
     if (target?.type === undefined) return target && (this.#aliases.get(target.id) ?? target.id);
     return target.type === type ? target.id : undefined;
   }
@@ -49,9 +55,6 @@ export class Chart {
   /** Whether the entry is another patient, or says that it is about one. */
   isForeign(entry: Entry, patientId: string): boolean {
     if (entry.resource.resourceType === 'Patient') return (idOf(entry) ?? patientId) !== patientId;
-    const reference = patientReferenceOf(entry.resource);
-    // Nearly every resource leaves by this test, which spares parsing its reference.
-    if (reference?.reference === `Patient/${patientId}`) return false;
-    return (this.idIn(reference, 'Patient') ?? patientId) !== patientId;
+    return (this.idIn(patientReferenceOf(entry.resource), 'Patient') ?? patientId) !== patientId;
   }
 }

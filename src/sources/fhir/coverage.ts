@@ -12,7 +12,7 @@ const PAYERS = [
 ];
 
 export function readCoverage(reading: Reading, coverage: Coverage, id: string): void {
-  const stamp = reading.stamp('insurance', coverage, id, { happened: reading.moment(coverage.period?.start) });
+  const stamp = reading.stamp('insurance', coverage, id, { happened: reading.dates.first(coverage.period?.start) });
   const codings = codingsOf(coverage.type);
   const digit = codings.find(({ system }) => TYPOLOGY.has(system ?? ''))?.code?.[0];
   const names = [

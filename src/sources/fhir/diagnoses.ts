@@ -1,7 +1,8 @@
 import type { Claim, CodeableConcept, Condition } from 'fhir/r4.js';
 import { DAY_MS } from '../../platform/time.js';
 import type { TimelineEvent } from '../../timeline/timeline.js';
-import { codingsOf, hasCode, labelOf, listOf, type Moment } from './elements.js';
+import type { Moment } from './dates.js';
+import { codingsOf, hasCode, labelOf, listOf } from './elements.js';
 import type { Placement } from './encounters.js';
 import { emitProcedure } from './procedures.js';
 import type { Reading, Stamp } from './reading.js';
@@ -64,9 +65,9 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
     if (hasStatus(condition, VOIDED)) return;
     const provisional = hasStatus(condition, UNCERTAIN);
     const asserted = listOf(condition.extension).find(({ url }) => url === ASSERTED_DATE)?.valueDateTime;
-    const recorded = reading.moment(condition.recordedDate, asserted);
-    const onset = recorded ? undefined : reading.moment(condition.onsetDateTime, condition.onsetPeriod?.start);
-    const abated = reading.moment(condition.abatementDateTime, condition.abatementPeriod?.end);
+    const recorded = reading.dates.first(condition.recordedDate, asserted);
+    const onset = recorded ? undefined : reading.dates.first(condition.onsetDateTime, condition.onsetPeriod?.start);
+    const abated = reading.dates.first(condition.abatementDateTime, condition.abatementPeriod?.end);
     const place = reading.encounters.place(condition.encounter);
     const listed = listings.get(id) ?? [];
 
@@ -95,8 +96,8 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
   const encounter = listOf(claim.item).flatMap((item) => listOf(item.encounter))[0];
   const place = reading.encounters.place(encounter);
   const when = {
-    happened: place?.close ?? reading.moment(claim.billablePeriod?.end, claim.billablePeriod?.start),
-    recorded: reading.moment(claim.created),
+    happened: place?.close ?? reading.dates.first(claim.billablePeriod?.end, claim.billablePeriod?.start),
+    recorded: reading.dates.first(claim.created),
     place,
   };
 
@@ -111,7 +112,7 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
   for (const { procedureCodeableConcept, date } of listOf(claim.procedure)) {
     // One given by reference is read as the Procedure itself.
     if (!procedureCodeableConcept) continue;
-    const happened = reading.moment(date) ?? when.happened;
+    const happened = reading.dates.first(date) ?? when.happened;
     emitProcedure(reading, reading.stamp('procedure', claim, id, { ...when, happened }), procedureCodeableConcept);
   }
 }

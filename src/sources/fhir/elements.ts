@@ -1,7 +1,6 @@
 // Readers for FHIR's data types. The JSON is unchecked, so each takes what it can use and ignores the rest.
 
 import type { CodeableConcept, FhirResource, Identifier, Quantity, Reference } from 'fhir/r4.js';
-import { DAY_MS, parseSpan } from '../../platform/time.js';
 import type { Coding } from '../../terminology/terminology.js';
 import type { Omission } from '../../timeline/timeline.js';
 
@@ -73,33 +72,6 @@ export function labelOf(concept: CodeableConcept | undefined): Pick<Omission, 'l
 /** The unit's spellings, the coded one first. */
 export function unitsOf(quantity: Quantity | undefined): string[] {
   return [textOf(quantity?.code), textOf(quantity?.unit)].filter((unit) => unit !== undefined);
-}
-
-/** A written date, placed in time. */
-export interface Moment {
-  readonly time: number;
-  /** The date as written, for display. */
-  readonly date: string;
-}
-
-/**
- * A date stands for its first instant in UTC, as in MEDS. A bare month or year stands for its last one (or `now`,
- * if that is sooner), since nothing shows that the fact was known any earlier.
- */
-export function momentOf(text: unknown, now: number): Moment | undefined {
-  const span = parseSpan(text);
-  if (!span) return undefined;
-  const time = span.last - span.first < DAY_MS ? span.first : Math.max(span.first, Math.min(span.last, now));
-  return { time, date: (text as string).slice(0, 10) };
-}
-
-/** The first of these texts that is a date. */
-export function firstMoment(texts: readonly unknown[], now: number): Moment | undefined {
-  for (const text of texts) {
-    const moment = momentOf(text, now);
-    if (moment) return moment;
-  }
-  return undefined;
 }
 
 const LITERAL_REFERENCE = /(?:^|\/)([A-Z][A-Za-z]+)\/([^/?#]+)(?:\/_history\/[^/]+)?$/;

@@ -2,7 +2,8 @@ import type { Encounter, Reference } from 'fhir/r4.js';
 import { DAY_MS } from '../../platform/time.js';
 import { compareText, type Visit } from '../../timeline/timeline.js';
 import type { Chart } from './chart.js';
-import { type Moment, momentOf, textOf } from './elements.js';
+import type { Dates, Moment } from './dates.js';
+import { textOf } from './elements.js';
 
 const VOIDED = new Set(['entered-in-error', 'cancelled']);
 const INPATIENT_CLASSES = new Set(['IMP', 'ACUTE', 'NONAC', 'OBSENC', 'SS', 'INPATIENT']);
@@ -39,7 +40,7 @@ function classify(encounter: Encounter, durationMs: number, hasParts: boolean): 
   return emergency ? 'Visit/ER' : 'Visit/OP';
 }
 
-export function readEncounters(chart: Chart, now: number): Encounters {
+export function readEncounters(chart: Chart, dates: Dates): Encounters {
   const encounters = new Map([...chart.all('Encounter')].filter(([, { status }]) => !VOIDED.has(status)));
 
   const outermost = (id: string): string => {
@@ -55,7 +56,7 @@ export function readEncounters(chart: Chart, now: number): Encounters {
   const placements = new Map<string, Placement & { end?: Moment }>();
   const parts = new Map<string, string[]>();
   for (const [id, { period }] of encounters) {
-    const [start, end] = [momentOf(period?.start, now), momentOf(period?.end, now)];
+    const [start, end] = [dates.first(period?.start), dates.first(period?.end)];
     const visit = outermost(id);
     placements.set(id, { visit, start: start ?? end, end, close: end ?? start });
     if (visit === id) continue;
@@ -72,7 +73,7 @@ export function readEncounters(chart: Chart, now: number): Encounters {
     // An open encounter's end is only a plan.
     const ended = open || planned ? undefined : end;
     // An office visit that is still open after a day was only never closed.
-    const durationMs = (ended?.time ?? (open && isEmergency(encounter) ? now : start.time)) - start.time;
+    const durationMs = (ended?.time ?? (open && isEmergency(encounter) ? dates.now : start.time)) - start.time;
     // A discharge date with no time of day takes in the whole of that day.
     const lastInstant = ended && ended.time + (encounter.period?.end?.length === 10 ? DAY_MS - 1 : 0);
     visits.push({

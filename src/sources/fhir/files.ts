@@ -10,7 +10,7 @@ import type { Gap } from '../../timeline/timeline.js';
 import type { PatientChart } from './bundle.js';
 import { Chart } from './chart.js';
 import { type Entry, idOf, isResource, patientReferenceOf } from './elements.js';
-import { pageOf } from './pages.js';
+import { pageOf, shortfallOf } from './pages.js';
 
 const FHIR_FILE = /\.(json|ndjson|jsonl)(\.gz)?$/i;
 const LINE_FILE = /\.(ndjson|jsonl)(\.gz)?$/i;
@@ -63,9 +63,9 @@ async function* read(
       const value = parse(json);
       const where = line === undefined ? basename(file) : `${basename(file)} line ${line}`;
       if (isResource(value)) {
-        const { entries, problem, next } = pageOf(value);
-        if (problem ?? next) broken(where);
-        yield entries;
+        const page = pageOf(value);
+        if (shortfallOf(page)) broken(where);
+        yield page.entries;
       } else if (value !== undefined && files.length > 1) {
         // A Bulk Data export keeps its manifest and log beside the resources.
         continue;

@@ -10,7 +10,8 @@ import type {
 } from 'fhir/r4.js';
 import type { Coding } from '../../terminology/terminology.js';
 import type { Chart } from './chart.js';
-import { codingsOf, firstMoment, identifierCodings, labelOf, listOf, momentOf, textOf } from './elements.js';
+import type { Dates } from './dates.js';
+import { codingsOf, identifierCodings, labelOf, listOf, textOf } from './elements.js';
 import type { Encounters } from './encounters.js';
 import type { Reading, Timing } from './reading.js';
 
@@ -51,11 +52,11 @@ function datesOf(record: DrugRecord): { happened: unknown[]; recorded?: unknown 
   }
 }
 
-export function timingOf(record: DrugRecord, encounters: Encounters, now: number): Timing {
+export function timingOf(record: DrugRecord, encounters: Encounters, dates: Dates): Timing {
   const { happened, recorded } = datesOf(record);
   return {
-    happened: firstMoment(happened, now),
-    recorded: momentOf(recorded, now),
+    happened: dates.first(...happened),
+    recorded: dates.first(recorded),
     place: encounters.place(record.resourceType === 'MedicationRequest' ? record.encounter : record.context),
   };
 }
@@ -119,7 +120,7 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
 
   return (record, id) => {
     if (record.resourceType === 'MedicationRequest' && (record.doNotPerform || record.intent === 'proposal')) return;
-    const stamp = reading.stamp('drug', record, id, timingOf(record, reading.encounters, reading.now));
+    const stamp = reading.stamp('drug', record, id, timingOf(record, reading.encounters, reading.dates));
     let drug = drugOf(record);
     // A dose or a supply under a bare formulary code is still of the drug that was ordered.
     const order = drug.ingredients.length === 0 && orderOf(chart, record);

@@ -71,8 +71,8 @@ function readResult(reading: Reading, stamp: Stamp, result: Observation | Observ
 export function readObservation(reading: Reading, observation: Observation, id: string): void {
   const { effectiveDateTime, effectiveInstant, effectivePeriod, issued, encounter } = observation;
   const stamp = reading.stamp('measurement', observation, id, {
-    happened: reading.moment(effectiveDateTime, effectiveInstant, effectivePeriod?.end, effectivePeriod?.start),
-    recorded: reading.moment(issued),
+    happened: reading.dates.first(effectiveDateTime, effectiveInstant, effectivePeriod?.end, effectivePeriod?.start),
+    recorded: reading.dates.first(issued),
     place: reading.encounters.place(encounter),
   });
   readResult(reading, stamp, observation);

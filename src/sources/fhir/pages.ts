@@ -7,9 +7,13 @@ export interface Page {
   readonly next?: string;
   /** How many matches the server says there are on all pages. */
   readonly total?: number;
+  /** How many of its entries hold no resource. */
+  readonly malformed?: number;
   /** Why the page may lack something, in our own words. */
   readonly problem?: string;
 }
+
+export const MALFORMED_ENTRIES = 'some entries are malformed';
 
 /** Epic's warnings that take nothing from the result: it is empty, or an unknown parameter was ignored. */
 const HARMLESS_NOTICES = new Set(['4101', '4122', '59100']);
@@ -26,7 +30,7 @@ export function pageOf(resource: FhirResource): Page {
   if (resource.resourceType !== 'Bundle') return { entries: [{ resource }] };
 
   const { entries, malformed } = entriesOf(resource);
-  let problem = malformed > 0 ? 'some entries are malformed' : undefined;
+  let problem: string | undefined;
   const data = entries.filter(({ resource }) => {
     if (resource.resourceType !== 'OperationOutcome') return true;
     if (reportsLoss(resource)) problem = 'the server says that the result is incomplete';
@@ -36,6 +40,12 @@ export function pageOf(resource: FhirResource): Page {
     entries: data,
     next: textOf(listOf(resource.link).find(({ relation }) => relation === 'next')?.url),
     total: typeof resource.total === 'number' ? resource.total : undefined,
+    malformed,
     problem,
   };
+}
+
+/** Why a page that stands alone, with no server to give the rest, is not the whole of what was asked for. */
+export function shortfallOf({ problem, next, malformed }: Page): string | undefined {
+  return problem ?? (next ? 'it has further pages' : malformed ? MALFORMED_ENTRIES : undefined);
 }

@@ -11,7 +11,7 @@ export function emitProcedure(reading: Reading, stamp: Stamp, concept: CodeableC
 export function readProcedure(reading: Reading, procedure: Procedure, id: string): void {
   const { performedDateTime, performedPeriod, encounter } = procedure;
   const stamp = reading.stamp('procedure', procedure, id, {
-    happened: reading.moment(performedDateTime, performedPeriod?.start, performedPeriod?.end),
+    happened: reading.dates.first(performedDateTime, performedPeriod?.start, performedPeriod?.end),
     place: reading.encounters.place(encounter),
   });
   emitProcedure(reading, stamp, procedure.code);

@@ -2,7 +2,7 @@ import type { FhirResource } from 'fhir/r4.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import type { EventKind, Omission, TimelineEvent } from '../../timeline/timeline.js';
 import type { Chart } from './chart.js';
-import { firstMoment, type Moment } from './elements.js';
+import type { Dates, Moment } from './dates.js';
 import type { Encounters, Placement } from './encounters.js';
 
 /** Where and when a resource's events stand. */
@@ -30,13 +30,8 @@ export class Reading {
     readonly chart: Chart,
     readonly encounters: Encounters,
     readonly terminology: Terminology,
-    readonly now: number,
+    readonly dates: Dates,
   ) {}
-
-  /** The first of these texts that is a date. */
-  moment(...texts: unknown[]): Moment | undefined {
-    return firstMoment(texts, this.now);
-  }
 
   /**
    * What has no recorded time was known when it happened. What has no date and no encounter is
@@ -45,7 +40,8 @@ export class Reading {
   stamp(kind: EventKind, resource: FhirResource, id: string, timing: Timing): Stamp {
     const { recorded, place } = timing;
     const moment = momentIn(timing);
-    const time = moment?.time ?? Math.min(this.moment(resource.meta?.lastUpdated)?.time ?? this.now, this.now);
+    const time =
+      moment?.time ?? Math.min(this.dates.first(resource.meta?.lastUpdated)?.time ?? Infinity, this.dates.now);
     return {
       kind,
       time,

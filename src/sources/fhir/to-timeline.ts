@@ -1,9 +1,17 @@
 import type { Patient } from 'fhir/r4.js';
 import { parseSpan } from '../../platform/time.js';
 import type { Terminology } from '../../terminology/terminology.js';
-import { compareEvents, type EventKind, type Gap, type Sex, type Timeline } from '../../timeline/timeline.js';
+import {
+  compareEvents,
+  type EventKind,
+  type Gap,
+  type Omission,
+  type Sex,
+  type Timeline,
+} from '../../timeline/timeline.js';
 import type { Chart, ResourceOf, ResourceType } from './chart.js';
 import { readCoverage } from './coverage.js';
+import { Dates } from './dates.js';
 import { conditionReader, readClaim } from './diagnoses.js';
 import { listOf } from './elements.js';
 import { readEncounters } from './encounters.js';
@@ -51,8 +59,15 @@ export interface TimelineOptions {
 
 /** Turns one patient's resources into a timeline. A resource that cannot be read becomes an omission. */
 export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [] }: TimelineOptions): Timeline {
-  const encounters = readEncounters(chart, now);
-  const reading = new Reading(chart, encounters, terminology, now);
+  const dates = new Dates(now);
+  const encounters = readEncounters(chart, dates);
+  const reading = new Reading(chart, encounters, terminology, dates);
+  const noteBadDates = (kind: Omission['kind'], type: ResourceType): void => {
+    if (dates.malformed > 0)
+      reading.omissions.push({ kind, reason: 'unreadable', label: `${type} dates that are not ISO 8601` });
+    dates.malformed = 0;
+  };
+  noteBadDates('visit', 'Encounter');
 
   const readAll = <T extends EventSource>(type: T, read: (resource: ResourceOf<T>, id: string) => void): void => {
     const { kind, voided }: { kind: EventKind; voided: unknown[] } = EVENT_SOURCES[type];
@@ -65,6 +80,7 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
         reading.omissions.push({ kind, reason: 'unreadable', label: `a malformed ${type}` });
       }
     }
+    noteBadDates(kind, type);
   };
 
   readAll('Condition', conditionReader(reading));
@@ -79,7 +95,7 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
   return {
     patientId,
     birth: parseSpan(patient?.birthDate)?.first,
-    death: reading.moment(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
+    death: dates.first(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
     sex: sexOf(patient),
     events: reading.events.sort(compareEvents),
     visits: encounters.visits,
