@@ -1,4 +1,5 @@
 import js from '@eslint/js';
+import globals from 'globals';
 import tseslint from 'typescript-eslint';
 
 /** A folder of src/ imports only from those before it. */
@@ -30,12 +31,14 @@ const layerRules = LAYERS.map((layer, index) => {
     regex: `^(\\.\\./)+${folder}/`,
     message: `${layer}/ may not import from ${folder}/: see docs/architecture.md.`,
   }));
-  if (!KNOWS_FHIR.includes(layer)) patterns.push({ regex: '^fhir/', message: `${layer}/ does not know FHIR's shapes.` });
+  if (!KNOWS_FHIR.includes(layer))
+    patterns.push({ regex: '^fhir/', message: `${layer}/ does not know FHIR's shapes.` });
   return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
 });
 
 export default tseslint.config(
   { ignores: ['dist', '.cache'] },
+  { languageOptions: { globals: globals.node } },
   js.configs.recommended,
   tseslint.configs.recommended,
   {

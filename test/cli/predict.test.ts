@@ -81,6 +81,8 @@ describe('an NDJSON folder', () => {
     [files, ['--patient', 'p', '--at', '01/02/2026'], /--at must be a date like/],
     [{ 'a.ndjson.gz': files['a.NDJSON.gz'].subarray(0, 99) }, [], /Cannot read .*a.ndjson.gz: unexpected end/],
     [{ 'a.json': '<Bundle/>' }, [], /a.json is not JSON/],
+    [{ 'a.json': '{\n"id": 1,\n}' }, [], /syntax error at line 3/],
+    [{ 'a.json': lines(chart) }, [], /name it .ndjson/],
     [{}, [], /holds no .ndjson or .json file/],
   ])('or its options, when wrong, give one line that says why (%#)', (content, args, cause) => {
     const { stderr, status } = predict(folderOf(content), ...args);

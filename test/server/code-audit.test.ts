@@ -153,7 +153,7 @@ test('opening a chart audits only a discharge or a finished encounter', async ()
 
 test('odd entries and dates are disclosed, and hide no finding', async () => {
   const body = await server.prefetched('code-audit', stayChart(...kidneyInjury(), creatinine(1, '06/12/2026')));
-  body.prefetch.conditions.entry.push(null, { resource: 7 });
+  body.prefetch.conditions.entry.push(null, { resource: { resourceType: 'condition' } });
   const [card, ...more] = await server.answer('code-audit', body);
   expect([card.summary, more]).toEqual([expect.stringContaining('N17'), []]);
   expect(card.detail).toContain('conditions (some entries are malformed); Observation dates that are not ISO 8601');

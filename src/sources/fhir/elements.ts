@@ -12,8 +12,12 @@ export interface Entry {
 
 const MAX_LABEL_LENGTH = 80;
 
+const RESOURCE_TYPE = /^[A-Z][a-z][A-Za-z]*$/;
+
+/** A misspelt type, such as `observation`, is malformed. It must not pass for a type that we have no use for. */
 export function isResource(value: unknown): value is FhirResource {
-  return typeof (value as FhirResource | null | undefined)?.resourceType === 'string';
+  const type = (value as FhirResource | null | undefined)?.resourceType;
+  return typeof type === 'string' && RESOURCE_TYPE.test(type);
 }
 
 export function listOf<T>(value: readonly T[] | undefined): readonly T[] {

@@ -51,6 +51,26 @@ function parse(json: string): unknown {
   }
 }
 
+/** A Bulk Data export keeps these beside the resources. */
+function isLogOrManifest(value: unknown): boolean {
+  return typeof value === 'object' && value !== null && !Array.isArray(value) && !('resourceType' in value);
+}
+
+/** Why a file is no resource. The parser's own message would quote patient data. */
+function faultOf(json: string): string {
+  if (!json.trim()) return 'is empty';
+  try {
+    JSON.parse(json);
+    return 'is JSON, but no FHIR Bundle or resource';
+  } catch (error) {
+    const { message } = error as Error;
+    if (message.includes('after JSON')) return 'goes on after its JSON; if it has a resource a line, name it .ndjson';
+    const position = /position (\d+)/.exec(message)?.[1];
+    const line = position && ` at line ${json.slice(0, Number(position)).split('\n').length}`;
+    return `is not JSON in UTF-8: it has a syntax error${line ?? ''}`;
+  }
+}
+
 /** The resources of each document that passes `wanted`. A broken line goes to `broken`; a broken file is an error. */
 async function* read(
   files: readonly string[],
@@ -66,15 +86,12 @@ async function* read(
         const page = pageOf(value);
         if (shortfallOf(page)) broken(where);
         yield page.entries;
-      } else if (value !== undefined && files.length > 1) {
-        // A Bulk Data export keeps its manifest and log beside the resources.
+      } else if (files.length > 1 && isLogOrManifest(value)) {
         continue;
       } else if (line !== undefined) {
         broken(where);
       } else {
-        const fault =
-          value === undefined ? 'is not JSON in UTF-8 (name a file of lines .ndjson)' : 'is no FHIR resource';
-        throw new ForechartError('invalid-input', `${file} ${fault}.`);
+        throw new ForechartError('invalid-input', `${file} ${faultOf(json)}.`);
       }
     }
   }
