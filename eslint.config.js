@@ -10,6 +10,7 @@ const LAYERS = [
   'sources',
   'tasks',
   'features',
+  'tensor',
   'learners',
   'bundle',
   'scoring',
@@ -18,6 +19,7 @@ const LAYERS = [
   'findings',
   'store',
   'views',
+  'population',
   'server',
   'demo',
   'cli',
@@ -26,7 +28,7 @@ const MEDICAL = ['terminology', 'timeline', 'sources', 'tasks', 'features'];
 const KNOWS_FHIR = ['sources', 'views', 'server', 'demo'];
 
 const layerRules = LAYERS.map((layer, index) => {
-  const barred = [...LAYERS.slice(index + 1), ...(layer === 'learners' ? MEDICAL : [])];
+  const barred = [...LAYERS.slice(index + 1), ...(['tensor', 'learners'].includes(layer) ? MEDICAL : [])];
   const patterns = barred.map((folder) => ({
     regex: `^(\\.\\./)+${folder}/`,
     message: `${layer}/ may not import from ${folder}/: see docs/architecture.md.`,
