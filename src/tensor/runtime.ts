@@ -1,0 +1,60 @@
+// The one place that loads ONNX Runtime. Importing this file is cheap: the runtime itself loads on first use.
+
+import { isMainThread } from 'node:worker_threads';
+import type * as Onnx from 'onnxruntime-common';
+
+export type { InferenceSession, Tensor } from 'onnxruntime-common';
+export type Device = 'cpu' | 'webgpu' | 'cuda';
+export type Runtime = typeof Onnx;
+
+export interface SessionSettings {
+  readonly device: Device;
+  /** Threads for one operator. By default, one a core. The WebAssembly build always uses one. */
+  readonly threads?: number;
+  /** Outputs that stay in GPU memory, to be fed back in. Only WebGPU can do this: read them with `getData()`. */
+  readonly keepOnDevice?: readonly string[];
+}
+
+const FATAL_ONLY = 4;
+
+// The native library reads the process's environment, of which a worker thread can change only its own copy.
+if (isMainThread) process.env.ORT_DISABLE_TELEMETRY = '1';
+
+let loading: Promise<Runtime> | undefined;
+
+/** The native runtime, or the WebAssembly build, which has the same API, where that one is absent or does not load. */
+export function loadRuntime(): Promise<Runtime> {
+  return (loading ??= importRuntime());
+}
+
+export function isNative(runtime: Runtime): boolean {
+  return runtime.env.versions.node !== undefined;
+}
+
+export async function openSession(model: Uint8Array, settings: SessionSettings): Promise<Onnx.InferenceSession> {
+  const { device, threads, keepOnDevice = [] } = settings;
+  const runtime = await loadRuntime();
+  const kept = device === 'webgpu' ? keepOnDevice.map((name) => [name, 'gpu-buffer'] as const) : [];
+  return runtime.InferenceSession.create(model, {
+    executionProviders: [device],
+    logSeverityLevel: FATAL_ONLY,
+    ...(threads !== undefined && { intraOpNumThreads: threads }),
+    ...(kept.length > 0 && { preferredOutputLocation: Object.fromEntries(kept) }),
+  });
+}
+
+async function importRuntime(): Promise<Runtime> {
+  if (process.env.ORT_DISABLE_TELEMETRY !== '1') {
+    throw new TypeError('Import tensor/runtime.js on the main thread before starting a worker that uses it.');
+  }
+  // Not a literal, so that the project compiles where this optional package is absent.
+  const nativePackage: string = 'onnxruntime-node';
+  const runtime = await import(nativePackage).then(
+    (native: { default: Runtime }) => native.default,
+    () => import('onnxruntime-web'),
+  );
+  // Every failure also arrives as an exception, and the native log would break into ours.
+  runtime.env.logLevel = 'fatal';
+  runtime.env.wasm.numThreads = 1;
+  return runtime;
+}
