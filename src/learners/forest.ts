@@ -1,7 +1,8 @@
 // A random forest (Breiman 2001) that splits by Gini impurity, over histograms of a sparse matrix.
 
+import { binOf, columnCuts } from './bins.js';
 import type { Random } from './random.js';
-import { type Dataset, rowOf, type SparseMatrix, transpose } from './sparse.js';
+import { type Dataset, type SparseMatrix, transpose } from './sparse.js';
 import { LEAF, packTree, type Tree, type TreeNode } from './tree.js';
 
 export interface ForestOptions {
@@ -20,7 +21,6 @@ const BINS = MAX_CUTS + 3;
 const SUMS = 3;
 
 interface Binned {
-  /** By column, ascending. A value is in the first bin whose cut it does not exceed. */
   readonly cuts: readonly (readonly number[])[];
   /** The bin of each entry of the matrix. */
   readonly bins: Uint8Array;
@@ -77,7 +77,7 @@ function growTree({ x, y, weights }: Dataset, findSplit: SplitFinder, options: F
 function splitFinder(bag: Dataset, { cuts, bins }: Binned, options: ForestOptions, random: Random): SplitFinder {
   const { x, y, weights } = bag;
   const histograms = new Float64Array(x.columns * BINS * SUMS);
-  const zeroBins = cuts.map((columnCuts) => binOf(columnCuts, 0));
+  const zeroBins = cuts.map((ofColumn) => binOf(ofColumn, 0));
   // Columns are drawn as a node meets them, since most are zero throughout it.
   const drawnAt = new Int32Array(x.columns);
   const isCandidate = new Uint8Array(x.columns);
@@ -138,22 +138,8 @@ function splitFinder(bag: Dataset, { cuts, bins }: Binned, options: ForestOption
 }
 
 function binColumns(x: SparseMatrix): Binned {
-  const byColumn = transpose(x);
-  const cuts = Array.from({ length: x.columns }, (_, column) => {
-    const sorted = rowOf(byColumn, column).values.sort();
-    const edges = new Set([0]);
-    for (let i = 0; i < MAX_CUTS && sorted.length > 0; i++)
-      edges.add(sorted[Math.floor((i * sorted.length) / MAX_CUTS)]!);
-    edges.add(sorted.findLast((value) => value < 0) ?? 0);
-    return [...edges].sort((a, b) => a - b);
-  });
+  const cuts = columnCuts(transpose(x), MAX_CUTS);
   return { cuts, bins: Uint8Array.from(x.indices, (column, k) => binOf(cuts[column]!, x.values[k]!)) };
-}
-
-function binOf(cuts: readonly number[], value: number): number {
-  let bin = 0;
-  while (bin < cuts.length && value > cuts[bin]!) bin++;
-  return bin;
 }
 
 function valueAt(x: SparseMatrix, row: number, column: number): number {
