@@ -11,6 +11,8 @@ export interface SessionSettings {
   readonly device: Device;
   /** Threads for one operator. By default, one a core. The WebAssembly build always uses one. */
   readonly threads?: number;
+  /** Whether those threads poll for work. That suits a tight loop, and takes cores from a server. On by default. */
+  readonly spin?: boolean;
   /** Outputs that stay in GPU memory, to be fed back in. Only WebGPU can do this: read them with `getData()`. */
   readonly keepOnDevice?: readonly string[];
 }
@@ -18,7 +20,13 @@ export interface SessionSettings {
 const FATAL_ONLY = 4;
 
 // The native library reads the process's environment, of which a worker thread can change only its own copy.
-if (isMainThread) process.env.ORT_DISABLE_TELEMETRY = '1';
+if (isMainThread) {
+  process.env.ORT_DISABLE_TELEMETRY = '1';
+  // GPU drivers would keep compiled shaders in the home folder.
+  process.env.MESA_SHADER_CACHE_DISABLE ??= 'true';
+  process.env.__GL_SHADER_DISK_CACHE ??= '0';
+  process.env.CUDA_CACHE_DISABLE ??= '1';
+}
 
 let loading: Promise<Runtime> | undefined;
 
@@ -32,15 +40,22 @@ export function isNative(runtime: Runtime): boolean {
 }
 
 export async function openSession(model: Uint8Array, settings: SessionSettings): Promise<Onnx.InferenceSession> {
-  const { device, threads, keepOnDevice = [] } = settings;
+  const { device, threads, spin = true, keepOnDevice = [] } = settings;
   const runtime = await loadRuntime();
   const kept = device === 'webgpu' ? keepOnDevice.map((name) => [name, 'gpu-buffer'] as const) : [];
   return runtime.InferenceSession.create(model, {
     executionProviders: [device],
     logSeverityLevel: FATAL_ONLY,
     ...(threads !== undefined && { intraOpNumThreads: threads }),
+    ...(!spin && { extra: { session: { intra_op: { allow_spinning: '0' } } } }),
     ...(kept.length > 0 && { preferredOutputLocation: Object.fromEntries(kept) }),
   });
+}
+
+/** An error's first line, without the C++ source location and failed check that ONNX Runtime puts before the cause. */
+export function reasonOf(error: unknown): string {
+  const [line] = (error instanceof Error ? error.message : String(error)).split('\n');
+  return line!.replace(/^.* was false\. (?=\S)/, '').trim();
 }
 
 async function importRuntime(): Promise<Runtime> {
