@@ -1,0 +1,84 @@
+// Arithmetic, with its gradients. Binary operations broadcast.
+
+import { apply, integers, scalar, type Value, withGradient } from './graph.js';
+import { cast, reshape, sumTo } from './layout.js';
+import { broadcast, formatShape, isSameShape } from './shapes.js';
+
+type Operand = Value | number;
+
+/** An elementwise ONNX operator with no gradient, for use within gradient rules and the optimiser. */
+export function elementwise(name: string, ...operands: Operand[]): Value {
+  const inputs = operands.map(toValue);
+  const shape = inputs.map((operand) => operand.shape).reduce(broadcast);
+  return apply(name, inputs, { type: name === 'Equal' ? 'bool' : inputs[0]!.type, shape });
+}
+
+function toValue(operand: Operand): Value {
+  return typeof operand === 'number' ? scalar(operand) : operand;
+}
+
+function binary(
+  name: string,
+  backward: (upstream: Value, a: Value, b: Value) => [Value, Value],
+): (a: Operand, b: Operand) => Value {
+  return (left, right) => {
+    const inputs = [toValue(left), toValue(right)] as const;
+    return withGradient(elementwise(name, ...inputs), inputs, (upstream) =>
+      backward(upstream, ...inputs).map((gradient, i) => sumTo(gradient, inputs[i]!.shape)),
+    );
+  };
+}
+
+export const add = binary('Add', (upstream) => [upstream, upstream]);
+export const subtract = binary('Sub', (upstream) => [upstream, elementwise('Neg', upstream)]);
+export const multiply: typeof add = binary('Mul', (upstream, a, b) => [multiply(upstream, b), multiply(upstream, a)]);
+
+export interface MatrixProduct {
+  readonly transposeA?: boolean;
+  readonly transposeB?: boolean;
+  /** Added to the product in the same pass, and broadcast to its shape. */
+  readonly plus?: Value | undefined;
+}
+
+/** [m, k] × [k, n] → [m, n] */
+export function matmul(
+  a: Value,
+  b: Value,
+  { transposeA = false, transposeB = false, plus }: MatrixProduct = {},
+): Value {
+  const left = transposeA ? a.shape.toReversed() : a.shape;
+  const right = transposeB ? b.shape.toReversed() : b.shape;
+  if (left.length !== 2 || !isSameShape(left.slice(1), right.slice(0, -1))) {
+    throw new TypeError(`The matrices ${formatShape(left)} and ${formatShape(right)} do not multiply.`);
+  }
+  const inputs = plus ? [a, b, plus] : [a, b];
+  const attributes = { transA: Number(transposeA), transB: Number(transposeB) };
+  const result = apply('Gemm', inputs, { ...a, shape: [left[0]!, right[1]!] }, attributes);
+  return withGradient(result, inputs, (upstream) => [
+    transposeA
+      ? matmul(b, upstream, { transposeA: transposeB, transposeB: true })
+      : matmul(upstream, b, { transposeB: !transposeB }),
+    transposeB
+      ? matmul(upstream, a, { transposeA: true, transposeB: transposeA })
+      : matmul(a, upstream, { transposeA: !transposeA }),
+    ...(plus ? [sumTo(upstream, plus.shape)] : []),
+  ]);
+}
+
+/** The largest along an axis, which is dropped. Elements that tie share the gradient equally. */
+export function max(x: Value, axis: number): Value {
+  const largest = apply('ReduceMax', [x, integers(axis)], { ...x, shape: x.shape.with(axis, 1) });
+  return withGradient(reshape(largest, x.shape.toSpliced(axis, 1)), [x], (upstream) => {
+    const chosen = cast(elementwise('Equal', x, largest), 'float32');
+    return [multiply(chosen, elementwise('Div', reshape(upstream, largest.shape), sumTo(chosen, largest.shape)))];
+  });
+}
+
+/** The log loss of each margin: log(1 + eᵐ) - target × m, in a form that cannot overflow. */
+export function logisticLoss(margins: Value, targets: Value): Value {
+  const tail = elementwise('Log', add(elementwise('Exp', elementwise('Neg', elementwise('Abs', margins))), 1));
+  const loss = subtract(add(elementwise('Relu', margins), tail), multiply(margins, targets));
+  return withGradient(loss, [margins], (upstream) => [
+    multiply(upstream, subtract(elementwise('Sigmoid', margins), targets)),
+  ]);
+}
