@@ -26,6 +26,10 @@ export interface AdamSettings {
 export const STATE_NAMES = ['weights', 'means', 'squares'] as const;
 export type AdamState<T> = Readonly<Record<(typeof STATE_NAMES)[number], T>>;
 
+export function freshState(weights: Float32Array): AdamState<Float32Array> {
+  return { weights, means: new Float32Array(weights.length), squares: new Float32Array(weights.length) };
+}
+
 /** A straight climb to the peak, then half a cosine down to a tenth of it. Steps count from 0. */
 export function scheduledRate(peak: number, step: number, totalSteps: number): number {
   const warmUp = Math.min(MAX_WARM_UP_STEPS, Math.ceil(totalSteps * WARM_UP_SHARE));

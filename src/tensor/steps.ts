@@ -3,9 +3,10 @@
 import { adamFeeds, type AdamSettings, type AdamState, adamUpdate, STATE_NAMES } from './adamw.js';
 import type { Feeds, Random } from './batches.js';
 import { gradients } from './gradients.js';
-import { input, type Target, typeOf, variable } from './graph.js';
+import { input, type Target, typeOf, type Value, variable } from './graph.js';
 import { reshape, split } from './layout.js';
 import { createDropout } from './masks.js';
+import { elementwise } from './math.js';
 import { buildWith, learnedParameters, lossModel, type Network } from './network.js';
 import { type Device, loadRuntime, openSession, type Tensor } from './runtime.js';
 import { serialize } from './serialize.js';
@@ -55,11 +56,14 @@ export async function openStepper(
   const dropout = createDropout(settings.random);
   const { loss } = buildWith(network, parameters, dropout.drop);
   const after = adamUpdate(before, parameters, gradients(loss, parameters, targetOf(placement)), settings);
-  const nextState = Object.fromEntries(STATE_NAMES.map((name) => [nextOf(name), after[name]]));
-  const model = serialize(network.name, { loss, gradientNorm: after.gradientNorm, ...nextState });
+  const model = serialize(network.name, { loss, gradientNorm: after.gradientNorm, ...asOutputs(after) });
+  const session = await openSession(model, { ...placement, keepOnDevice: STATE_NAMES.map(nextOf) });
+
+  // Under Node, getData() on a tensor in GPU memory aborts the process. A graph that copies it brings it to the host.
+  const copier = serialize('copy', asOutputs(mapState((name) => elementwise('Identity', before[name]))));
+  const reader = await openSession(copier, { device: placement.device, threads: 1 });
 
   let state = (await toTensors(mapState((name) => ({ data: start[name], shape })))) as AdamState<Tensor>;
-  const session = await openSession(model, { ...placement, keepOnDevice: Object.keys(nextState) });
   const discardState = (): void => STATE_NAMES.forEach((name) => state[name].dispose());
   return {
     async step(step, batch, random) {
@@ -74,12 +78,12 @@ export async function openStepper(
       return { loss: Number(results.loss!.data[0]), gradientNorm: Number(results.gradientNorm!.data[0]) };
     },
     async read() {
-      for (const name of STATE_NAMES) await state[name].getData(true);
-      return mapState((name) => state[name].data as Float32Array);
+      const copies = await reader.run(state);
+      return mapState((name) => copies[nextOf(name)]!.data as Float32Array);
     },
     async close() {
       discardState();
-      await session.release();
+      await Promise.all([session.release(), reader.release()]);
     },
   };
 }
@@ -101,6 +105,10 @@ export async function* lossesOf(
 
 function nextOf(name: string): string {
   return `next.${name}`;
+}
+
+function asOutputs(state: AdamState<Value>): Record<string, Value> {
+  return Object.fromEntries(STATE_NAMES.map((name) => [nextOf(name), state[name]]));
 }
 
 function mapState<T>(make: (name: keyof AdamState<T>) => T): AdamState<T> {

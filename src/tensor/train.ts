@@ -2,7 +2,7 @@
 
 import { setImmediate } from 'node:timers/promises';
 import { ForechartError } from '../platform/errors.js';
-import type { AdamSettings } from './adamw.js';
+import { type AdamSettings, freshState } from './adamw.js';
 import type { Feeds, Random } from './batches.js';
 import { type Checkpoint, digestOf, readCheckpoint, writeCheckpoint } from './checkpoint.js';
 import { inferenceModel, initialWeights, type Network } from './network.js';
@@ -55,7 +55,6 @@ export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promis
   const { network } = plan;
   checkInitialWeights(network);
   const weights = initialWeights(network);
-  const zeros = new Float32Array(weights.length);
   const path = run.checkpoint;
   const identity = path ? digestOf([inferenceModel(network, weights), digestOf(plan.identity)]) : Buffer.alloc(0);
   const saved = path ? await readCheckpoint(path, identity) : undefined;
@@ -63,7 +62,7 @@ export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promis
     if (path) await writeCheckpoint(path, identity, checkpoint);
   };
 
-  const start = saved ?? { step: 0, tuningLosses: [], weights, means: zeros, squares: zeros, best: weights };
+  const start = saved ?? { step: 0, tuningLosses: [], best: weights, ...freshState(weights) };
   const stepsPerEpoch = plan.train.batches().length;
   const totalSteps = stepsPerEpoch * plan.maxEpochs;
   const { best, tuningLosses } = isFinished(start.tuningLosses, plan)
