@@ -17,7 +17,7 @@ const SOFTWARE_ADAPTER = /llvmpipe|lavapipe|swiftshader|\bwarp\b|basic render/i;
 
 const WHAT_TO_INSTALL: Record<Gpu, string> = {
   webgpu: "It needs onnxruntime-node and the GPU's driver; on Linux, its Vulkan driver and the loader (libvulkan1).",
-  cuda: "It needs Linux on x64, NVIDIA's driver, CUDA, cuDNN, and ONNX Runtime's CUDA provider, a separate download.",
+  cuda: "It needs Linux on x64, NVIDIA's driver, CUDA 13, cuDNN 9, and ONNX Runtime's CUDA provider.",
 };
 
 /** `auto` never fails. A named device that does not work is `unavailable`. */

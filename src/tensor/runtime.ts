@@ -26,6 +26,8 @@ if (isMainThread) {
   process.env.MESA_SHADER_CACHE_DISABLE ??= 'true';
   process.env.__GL_SHADER_DISK_CACHE ??= '0';
   process.env.CUDA_CACHE_DISABLE ??= '1';
+  // CUDA would multiply float32 with 10-bit mantissas, and a patient's score would depend on the device.
+  process.env.NVIDIA_TF32_OVERRIDE ??= '0';
 }
 
 let loading: Promise<Runtime> | undefined;

@@ -26,21 +26,35 @@ export function rooted(image: Image, command: string): string {
   return command.replace(/(?<=^|\s)\/(?=\w)/g, `${image.root}/`);
 }
 
-/** Builds each stage of `context`'s Dockerfile under `scratch`, and gives the last. */
-export async function buildImage(context: string, scratch: string): Promise<Image> {
+/** The instructions of each stage of `context`'s Dockerfile, by the stage's name. */
+export function readStages(context: string): Map<string, any[]> {
   const dockerfile = requirePartner('dockerfile-ast').DockerfileParser.parse(readText(context, 'Dockerfile'));
+  const stages = new Map<string, any[]>();
+  let stage: any[];
+  for (const instruction of dockerfile.getInstructions()) {
+    if (instruction.getKeyword() === 'FROM') stages.set(instruction.getBuildStage(), (stage = []));
+    stage.push(instruction);
+  }
+  return stages;
+}
+
+/** Builds the named stages in order under `scratch`, and gives the last. */
+export async function buildImage(context: string, scratch: string, names: readonly string[]): Promise<Image> {
+  const instructions = readStages(context);
   const ignore = requirePartner('@balena/dockerignore')().add(readText(context, '.dockerignore'));
   const stages = new Map<string, Image>();
   let image: Image;
 
-  for (const instruction of dockerfile.getInstructions()) {
+  for (const instruction of names.flatMap((name) => instructions.get(name))) {
     const words = instruction.getArguments().map((argument) => argument.getValue());
     const execForm = () => JSON.parse(instruction.getArgumentsContent().replace(/^[^[]*/, ''));
     const inImage = (path) => join(image.root, posix.resolve(image.workdir, path));
     switch (instruction.getKeyword()) {
       case 'FROM': {
-        const name = instruction.getBuildStage() ?? String(stages.size);
-        image = { root: join(scratch, name), env: {}, workdir: '/' };
+        const name = instruction.getBuildStage();
+        const base = stages.get(words[0]);
+        image = { workdir: '/', ...base, root: join(scratch, name), env: { ...base?.env } };
+        if (base) cpSync(base.root, image.root, { recursive: true, verbatimSymlinks: true });
         stages.set(name, image);
         break;
       }

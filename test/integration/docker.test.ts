@@ -5,8 +5,8 @@ import { dirname, join } from 'node:path';
 import { exportJWK, generateKeyPair, SignJWT } from 'jose';
 import { shippedPath } from '../../src/platform/paths.js';
 import { freePort, launch, type Program } from '../demo/programs.js';
-import { buildImage, type Image, requirePartner, rooted } from './docker-steps.js';
-import { expectCardsFrom } from './install-checks.js';
+import { buildImage, type Image, readStages, requirePartner, rooted } from './docker-steps.js';
+import { expectCardsFrom, expectGraphToRun } from './install-checks.js';
 
 test('the Dockerfile passes dockerfile-utils, with every optional rule on', () => {
   const { validate, ValidationSeverity } = requirePartner('dockerfile-utils');
@@ -14,6 +14,14 @@ test('the Dockerfile passes dockerfile-utils, with every optional rule on', () =
   const dockerfile = readFileSync(shippedPath('Dockerfile'), 'utf8');
   expect(validate(dockerfile, everyRule)).toEqual([]);
   expect(validate(dockerfile.replace('WORKDIR /', 'WORKDIR '), everyRule)).toHaveLength(1);
+});
+
+// The GPU target's own steps need NVIDIA's base image and a download, so they are not run.
+test('the default target is the CPU one, and the GPU target ends with the same instructions', () => {
+  const stages = readStages(shippedPath());
+  expect([...stages.keys()].at(-1)).toBe('cpu');
+  const [[, ...cpu], gpu] = ['cpu', 'gpu'].map((name) => stages.get(name).map((step) => step.getTextContent()));
+  expect(gpu.slice(-cpu.length)).toEqual(cpu);
 });
 
 // Only root can hand the volume to the image's user and then become that user.
@@ -33,7 +41,7 @@ test('the Dockerfile passes dockerfile-utils, with every optional rule on', () =
   beforeAll(async () => {
     scratch = mkdtempSync(join(tmpdir(), 'forechart-image-'));
     chmodSync(scratch, 0o755);
-    image = await buildImage(shippedPath(), scratch);
+    image = await buildImage(shippedPath(), scratch, ['build', 'app', 'cpu']);
     port = await freePort();
   }, 600_000);
 
@@ -46,6 +54,11 @@ test('the Dockerfile passes dockerfile-utils, with every optional rule on', () =
     const app = join(image.root, image.workdir);
     expect(readdirSync(app)).not.toContain('src');
     expect(readdirSync(join(app, 'node_modules'))).not.toContain('typescript');
+  });
+
+  test('run a graph on the native runtime', async () => {
+    const app = join(image.root, image.workdir);
+    expect(await expectGraphToRun(app, { env: image.env, ...image.user })).toBe('native');
   });
 
   test('give a server that runs as a non-root user, turns healthy, serves a signed client and stops', async () => {

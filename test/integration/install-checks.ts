@@ -1,6 +1,9 @@
+import type { SpawnOptions } from 'node:child_process';
 import { loadFixtures } from '../../src/demo/fixtures.js';
 import { hookCallFor, requestCards } from '../../src/demo/hook-calls.js';
 import { prefetchFor } from '../../src/demo/prefetch.js';
+import { run } from '../demo/programs.js';
+import { linearGraph, tokenGraph } from '../tensor/engine-graphs.js';
 
 type HeadersFor = (url: string) => Promise<Record<string, string>>;
 
@@ -20,4 +23,22 @@ export async function expectCardsFrom(serverUrl: string, headersFor: HeadersFor 
     const cards = await requestCards(call, await headersFor(url));
     expect(cards.map(({ summary }) => summary).join('\n')).toContain(code);
   }
+}
+
+/** Runs both kinds of graph through the engine of the copy in `packageRoot`, and says which runtime that copy has. */
+export async function expectGraphToRun(packageRoot: string, options: SpawnOptions): Promise<'native' | 'wasm'> {
+  const script = `
+    import { startEngine } from './dist/tensor/engine.js';
+    import { isNative, loadRuntime } from './dist/tensor/runtime.js';
+    const engine = startEngine({ device: 'cpu', threads: 2 });
+    const [linear, tokens] = await Promise.all(process.argv.slice(1).map((hex) => engine.load(Buffer.from(hex, 'hex'))));
+    const margins = await linear.run([{ indices: [0, 2], values: [3, 4] }]);
+    const sums = await tokens.run([Int32Array.of(7, 8, 9)]);
+    await engine.close();
+    console.log(JSON.stringify({ outputs: [...margins, ...sums], native: isNative(await loadRuntime()) }));`;
+  const graphs = [linearGraph(), tokenGraph()].map((onnx) => Buffer.from(onnx).toString('hex'));
+  const args = ['--input-type=module', '-e', script, ...graphs];
+  const { outputs, native } = JSON.parse(await run(process.execPath, args, { ...options, cwd: packageRoot }));
+  expect(outputs).toEqual([4, 402, 24, 3]);
+  return native ? 'native' : 'wasm';
 }

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { shippedPath } from '../../src/platform/paths.js';
 import { freePort, launch, type Program, run } from '../demo/programs.js';
-import { expectCardsFrom } from './install-checks.js';
+import { expectCardsFrom, expectGraphToRun } from './install-checks.js';
 
 // `npm run` puts the checkout's own tools on the PATH and its own settings in the environment. A user has neither.
 const env = {
@@ -43,23 +43,32 @@ test.each([
   ["npm pack's tarball", tarball],
   ['a git URL', gitUrl],
 ])(
-  'installed from %s with a plain npm install, it serves cards',
+  'installed from %s with a plain npm install behind a firewall, it serves cards and runs graphs',
   async (_, source) => {
     const spec = await source();
     const cwd = join(scratch, 'site');
     mkdirSync(cwd);
     writeFileSync(join(cwd, 'package.json'), '{}');
-    await run('npm', ['install', spec], { cwd, env });
+    // Only onnxruntime-node's install script heeds this proxy, where nothing listens, so its download of CUDA fails.
+    const firewall = { GLOBAL_AGENT_HTTPS_PROXY: `http://127.0.0.1:${await freePort()}`, GLOBAL_AGENT_NO_PROXY: '' };
+    await run('npm', ['install', spec], { cwd, env: { ...env, ...firewall } });
+    const home = join(scratch, 'home');
+    mkdirSync(home);
+    const site = { cwd, env: { PATH: env.PATH, HOME: home } };
     const forechart = join(cwd, 'node_modules', '.bin', 'forechart');
 
     const port = await freePort();
     const url = `http://127.0.0.1:${port}`;
-    server = launch(forechart, ['serve', '--port', String(port), '--data-dir', 'data'], { cwd, env });
+    server = launch(forechart, ['serve', '--port', String(port), '--data-dir', 'data'], site);
     await server.until(async () => (await fetch(`${url}/healthz`).catch(() => undefined))?.ok);
     await expectCardsFrom(url);
 
     const fixture = join('node_modules', 'forechart', 'fhir-fixtures', 'stay-uncoded-aki.json');
-    expect(await run(forechart, ['predict', fixture], { cwd, env })).toContain('N17');
+    expect(await run(forechart, ['predict', fixture], site)).toContain('N17');
+
+    await expectGraphToRun(join(cwd, 'node_modules', 'forechart'), site);
+    // ONNX Runtime's telemetry would leave an identifier and a queue of events here.
+    expect(readdirSync(home)).toEqual([]);
   },
   600_000,
 );
