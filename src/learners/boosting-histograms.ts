@@ -34,37 +34,91 @@ const MIN_HESSIAN = 1e-9;
 /** Less than this is rounding. */
 const MIN_GAIN = 1e-10;
 
-/** A matrix whose entries are their bins' places in a histogram, which holds one column's bins after another's. */
+/** A column, and where its bins lie in a histogram, which holds one column's after another's. */
+export interface BinnedColumn {
+  readonly column: number;
+  readonly cuts: readonly number[];
+  readonly first: number;
+  /** Zero's bin stays empty: its sums are what the others leave of the total. */
+  readonly zero: number;
+  readonly end: number;
+}
+
+/** Compressed sparse rows whose entries are their bins' places in a histogram. */
 export interface BinnedMatrix {
-  /** The columns with enough entries to fill a leaf. */
-  readonly usable: readonly number[];
-  readonly cuts: readonly (readonly number[])[];
-  /** By column, where its bins begin. One more gives the histogram's length. */
-  readonly firsts: Int32Array;
-  /** By column, the place of zero's bin. No entry is there: it is what the other bins leave of the total. */
-  readonly zeros: Int32Array;
+  readonly columns: readonly BinnedColumn[];
   readonly starts: Int32Array;
   readonly places: Int32Array;
 }
 
+export const histogramLength = (columns: readonly BinnedColumn[]): number => columns.at(-1)?.end ?? 0;
+
+/** Leaves out the columns that have too few entries to fill a leaf. */
 export function binMatrix(x: SparseMatrix, byColumn: SparseMatrix, minLeafRows: number): BinnedMatrix {
-  const entries = (column: number): number => byColumn.starts[column + 1]! - byColumn.starts[column]!;
-  const cuts = columnCuts(byColumn, QUANTILES).map((all, column) => (entries(column) < minLeafRows ? [] : all));
-  const usable = [...cuts.keys()].filter((column) => cuts[column]!.length > 0);
-  const firsts = new Int32Array(x.columns + 1);
-  cuts.forEach(({ length }, column) => (firsts[column + 1] = firsts[column]! + (length && length + 1) * SUMS));
-  const placeOf = (column: number, value: number): number => firsts[column]! + binOf(cuts[column]!, value) * SUMS;
-  const zeros = Int32Array.from(cuts, (_, column) => placeOf(column, 0));
+  let end = 0;
+  const all = columnCuts(byColumn, QUANTILES).map((cuts, column) => {
+    if (byColumn.starts[column + 1]! - byColumn.starts[column]! < minLeafRows) return undefined;
+    const first = end;
+    end += (cuts.length + 1) * SUMS;
+    return { column, cuts, first, zero: first + binOf(cuts, 0) * SUMS, end };
+  });
   const starts = new Int32Array(x.rows + 1);
   const places = new Int32Array(x.indices.length);
   for (let r = 0, size = 0; r < x.rows; r++) {
     for (let k = x.starts[r]!; k < x.starts[r + 1]!; k++) {
-      const place = placeOf(x.indices[k]!, x.values[k]!);
-      if (place !== zeros[x.indices[k]!]) places[size++] = place;
+      const column = all[x.indices[k]!];
+      if (column && x.values[k] !== 0) places[size++] = column.first + binOf(column.cuts, x.values[k]!) * SUMS;
     }
     starts[r + 1] = size;
   }
-  return { usable, cuts, firsts, zeros, starts, places };
+  return { columns: all.filter((column) => column !== undefined), starts, places };
+}
+
+/**
+ * The function returned gives the matrix with only some of its columns, good until the next call. Copying them costs
+ * less than reading the others at every depth of a tree.
+ */
+export function columnSelector(whole: BinnedMatrix): (chosen: readonly BinnedColumn[]) => BinnedMatrix {
+  const starts = new Int32Array(whole.starts.length);
+  const places = new Int32Array(whole.places.length);
+  const moved = new Int32Array(histogramLength(whole.columns));
+  return (chosen) => {
+    if (chosen.length === whole.columns.length) return whole;
+    moved.fill(-1);
+    let next = 0;
+    const columns = chosen.map(({ column, cuts, first, zero, end }) => {
+      const shift = next - first;
+      for (let at = first; at < end; at += SUMS) moved[at] = at + shift;
+      next = end + shift;
+      return { column, cuts, first: first + shift, zero: zero + shift, end: next };
+    });
+    copyMoved(whole, moved, starts, places);
+    return { columns, starts, places };
+  };
+}
+
+/** Copies the entries whose bins have a new place in `moved`. */
+function copyMoved(from: BinnedMatrix, moved: Int32Array, starts: Int32Array, places: Int32Array): void {
+  const { starts: oldStarts, places: oldPlaces } = from;
+  for (let r = 1, k = 0, size = 0; r < starts.length; r++) {
+    const last = oldStarts[r]!;
+    // Reading four entries before writing any lets the reads overlap.
+    for (; k + 3 < last; k += 4) {
+      const a = moved[oldPlaces[k]!]!;
+      const b = moved[oldPlaces[k + 1]!]!;
+      const c = moved[oldPlaces[k + 2]!]!;
+      const d = moved[oldPlaces[k + 3]!]!;
+      size = append(places, append(places, append(places, append(places, size, a), b), c), d);
+    }
+    for (; k < last; k++) size = append(places, size, moved[oldPlaces[k]!]!);
+    starts[r] = size;
+  }
+}
+
+/** Gives the new size. A negative place is left to be overwritten, which spares a branch that cannot be predicted. */
+function append(places: Int32Array, size: number, place: number): number {
+  places[size] = place;
+  return size + (~place >>> 31);
 }
 
 /** `derivatives` holds each row's gradient and then its hessian. */
@@ -113,8 +167,7 @@ export function newtonStep({ gradient, hessian }: Sums, l2: number): number {
 
 export function bestSplit(
   histogram: Float64Array,
-  { cuts, firsts, zeros }: BinnedMatrix,
-  columns: Int32Array,
+  columns: readonly BinnedColumn[],
   total: Sums,
   limits: SplitLimits,
 ): Split | undefined {
@@ -124,17 +177,13 @@ export function bestSplit(
   const unsplit = -gradient * newtonStep(total, l2);
   let bestScore = unsplit + MIN_GAIN;
   let best: Split | undefined;
-  for (let i = 0; i < columns.length; i++) {
-    const column = columns[i]!;
-    const first = firsts[column]!;
-    const zero = zeros[column]!;
+  for (const { column, cuts, first, zero, end } of columns) {
     // Summing inwards from each end never needs zero's own bin.
     for (let step = -SUMS; step <= SUMS; step += 2 * SUMS) {
       let g = 0;
       let h = 0;
       let count = 0;
-      for (let at = step > 0 ? first : firsts[column + 1]! - SUMS; at !== zero; at += step) {
-        if (histogram[at + 2] === 0) continue;
+      for (let at = step > 0 ? first : end - SUMS; at !== zero; at += step) {
         g += histogram[at]!;
         h += histogram[at + 1]!;
         count += histogram[at + 2]!;
@@ -144,7 +193,7 @@ export function bestSplit(
         if (score <= bestScore) continue;
         bestScore = score;
         const side = { gradient: g, hessian: h, rows: count };
-        const threshold = cuts[column]![(at - first) / SUMS - (step > 0 ? 0 : 1)]!;
+        const threshold = cuts[(at - first) / SUMS - (step > 0 ? 0 : 1)]!;
         best = { column, threshold, gain: score - unsplit, left: step > 0 ? side : subtractSums(total, side) };
       }
     }

@@ -4,7 +4,9 @@ import { ForechartError } from '../platform/errors.js';
 import {
   bestSplit,
   binMatrix,
+  columnSelector,
   fillHistogram,
+  histogramLength,
   newtonStep,
   type Split,
   type SplitLimits,
@@ -136,26 +138,28 @@ function treeGrower({ x, y }: BoostingData, margins: Float64Array, settings: Boo
   const random = seededRandom(settings.seed);
   const byColumn = transpose(x);
   const binned = binMatrix(x, byColumn, limits.minLeafRows);
+  const selectColumns = columnSelector(binned);
+  const columnCount = Math.ceil(settings.columnShare * binned.columns.length);
   const partition = new Partition(byColumn);
   const derivatives = new Float64Array(2 * x.rows);
   const histograms: Float64Array[] = [];
 
-  function measure(range: Range, slot: number): { histogram: Float64Array; sums: Sums } {
-    const histogram = (histograms[slot] ??= new Float64Array(binned.firsts[x.columns]!));
-    return { histogram, sums: fillHistogram(histogram, binned, derivatives, partition.order, range) };
-  }
-
   return () => {
     fillDerivatives(derivatives, margins, y);
     const [inBag, outOfBag] = drawRows(partition, settings.rowShare, random);
-    const columnCount = Math.ceil(settings.columnShare * binned.usable.length);
-    const columns = Int32Array.from(sample(binned.usable, columnCount, random)).sort();
+    const matrix = selectColumns(sample(binned.columns, columnCount, random));
     const nodes: TreeNode[] = [];
     const leaves: Leaf[] = [];
 
+    function measure(range: Range, slot: number): { histogram: Float64Array; sums: Sums } {
+      histograms[slot] ??= new Float64Array(histogramLength(binned.columns));
+      const histogram = histograms[slot].subarray(0, histogramLength(matrix.columns));
+      return { histogram, sums: fillHistogram(histogram, matrix, derivatives, partition.order, range) };
+    }
+
     function addLeaf(range: Range, sums: Sums, histogram: Float64Array, maySplit: boolean): number {
       const node = nodes.push(leafNode(settings.learningRate * newtonStep(sums, settings.l2), sums.rows)) - 1;
-      const split = maySplit ? bestSplit(histogram, binned, columns, sums, limits) : undefined;
+      const split = maySplit ? bestSplit(histogram, matrix.columns, sums, limits) : undefined;
       leaves.push({ node, range, sums, histogram, split });
       return node;
     }

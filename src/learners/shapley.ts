@@ -77,11 +77,12 @@ function everyCoalition(players: number): Plan {
 function alongOrders(players: number, orders: readonly (readonly number[])[]): Plan {
   const coalitions = emptyCoalitions(2 + orders.length * (players - 1), players);
   const whole = coalitions.length - 1;
-  const firstOf = (o: number, size: number): number => (size === players ? whole : size && o * (players - 1) + size);
+  // The number of the coalition of an order's first players. All the orders share the empty and the whole one.
+  const prefixOf = (o: number, size: number): number => (size === players ? whole : size && o * (players - 1) + size);
   orders.forEach((order, o) =>
     order.forEach((player, size) => {
-      const members = coalitions[firstOf(o, size + 1)]!;
-      members.set(coalitions[firstOf(o, size)]!);
+      const members = coalitions[prefixOf(o, size + 1)]!;
+      members.set(coalitions[prefixOf(o, size)]!);
       members[player] = 1;
     }),
   );
@@ -90,7 +91,7 @@ function alongOrders(players: number, orders: readonly (readonly number[])[]): P
     values(worthOf) {
       const sums = new Float64Array(players);
       orders.forEach((order, o) =>
-        order.forEach((player, size) => (sums[player]! += worthOf(firstOf(o, size + 1)) - worthOf(firstOf(o, size)))),
+        order.forEach((player, size) => (sums[player]! += worthOf(prefixOf(o, size + 1)) - worthOf(prefixOf(o, size)))),
       );
       return sums.map((sum) => sum / orders.length);
     },

@@ -38,9 +38,11 @@ export function fitSkipGram(
   const random = seededRandom(settings.seed);
   const counts = countIds(sentences, vocabularySize);
   const keepChances = keepChancesOf(counts, settings.subsample);
-  const inputs = new Float64Array(vocabularySize * size);
+  // Every id's input vector, then every id's output vector. In one array, the inner loops have registers to spare.
+  const vectors = new Float64Array(2 * vocabularySize * size);
+  const inputs = vectors.subarray(0, vocabularySize * size);
   for (let at = 0; at < inputs.length; at++) if (counts[Math.floor(at / size)]) inputs[at] = (2 * random() - 1) / size;
-  const learn = sentenceLearner(inputs, noiseTable(counts), settings, random);
+  const learn = sentenceLearner(vectors, noiseTable(counts), settings, random);
 
   const total = epochs * sentences.reduce((sum, { length }) => sum + length, 0);
   const kept = new Int32Array(sentences.reduce((most, { length }) => Math.max(most, length), 0));
@@ -108,98 +110,89 @@ function noiseTable(counts: Float64Array): Int32Array {
   return table;
 }
 
+/**
+ * word2vec draws fresh noise for each context. Here a centre's contexts share one draw, weighted by their number: the
+ * same gradient on average, for a third of the arithmetic at the usual settings.
+ */
 function sentenceLearner(
-  inputs: Float64Array,
+  vectors: Float64Array,
   noise: Int32Array,
   { size, window, negatives }: SkipGramSettings,
   random: Random,
 ): (ids: Int32Array, length: number, rate: number) => void {
-  const outputs = new Float64Array(inputs.length);
+  const outputs = vectors.length / 2;
   const targets = new Int32Array(2 * window + negatives + BLOCK);
-  const steps = new Float64Array(targets.length);
+  const rates = new Float64Array(targets.length);
+  const learnBlock = blockLearner(vectors, size, targets, rates);
   return (ids, length, rate) => {
     if (length < 2) return;
     for (let i = 0; i < length; i++) {
-      const reach = 1 + Math.floor(random() * window);
-      let count = 0;
-      for (let j = Math.max(i - reach, 0), last = Math.min(i + reach, length - 1); j <= last; j++) {
-        if (j !== i) targets[count++] = ids[j]! * size;
-      }
-      const contexts = count;
-      while (count < contexts + negatives || count % BLOCK !== 0) {
-        targets[count++] = noise[Math.floor(random() * noise.length)]! * size;
-      }
-      const noiseRate = (rate * contexts * negatives) / (count - contexts);
       const centre = ids[i]! * size;
-      for (let t = 0; t < count; t += BLOCK) {
-        dots(inputs, centre, outputs, targets, t, size, steps);
-        for (let k = t; k < t + BLOCK; k++) {
-          const p = sigmoid(steps[k]!);
-          steps[k] = k < contexts ? rate * (1 - p) : -noiseRate * p;
-        }
-        update(inputs, centre, outputs, targets, t, size, steps);
+      const reach = 1 + Math.floor(random() * window);
+      let contexts = 0;
+      for (let j = Math.max(i - reach, 0), last = Math.min(i + reach, length - 1); j <= last; j++) {
+        if (j === i) continue;
+        targets[contexts] = outputs + ids[j]! * size;
+        rates[contexts++] = rate;
       }
+      // More noise, at a lower weight, fills the last block.
+      const count = BLOCK * Math.ceil((contexts + negatives) / BLOCK);
+      const noiseRate = (rate * contexts * negatives) / (count - contexts);
+      for (let t = contexts; t < count; t++) {
+        const id = noise[Math.floor(random() * noise.length)]!;
+        targets[t] = outputs + id * size;
+        // A token is no noise for itself.
+        rates[t] = id === ids[i] ? 0 : -noiseRate;
+      }
+      for (let t = 0; t < count; t += BLOCK) learnBlock(centre, t);
     }
   };
 }
 
-function dots(
-  inputs: Float64Array,
-  centre: number,
-  outputs: Float64Array,
-  targets: Int32Array,
-  t: number,
-  size: number,
-  out: Float64Array,
-): void {
-  const a = targets[t]!,
-    b = targets[t + 1]!,
-    c = targets[t + 2]!,
-    e = targets[t + 3]!;
-  let sa = 0,
-    sb = 0,
-    sc = 0,
-    se = 0;
-  for (let d = 0; d < size; d++) {
-    const x = inputs[centre + d]!;
-    sa += x * outputs[a + d]!;
-    sb += x * outputs[b + d]!;
-    sc += x * outputs[c + d]!;
-    se += x * outputs[e + d]!;
-  }
-  out[t] = sa;
-  out[t + 1] = sb;
-  out[t + 2] = sc;
-  out[t + 3] = se;
+/** The gradient of log σ(score) for a context, whose rate is positive, or of log σ(−score) for noise, times the rate. */
+function stepOf(score: number, rate: number): number {
+  return rate * sigmoid(rate > 0 ? -score : score);
 }
 
-function update(
-  inputs: Float64Array,
-  centre: number,
-  outputs: Float64Array,
-  targets: Int32Array,
-  t: number,
+/** `centre` and `targets` are where vectors begin. `| 0` spares a check for overflow at every element. */
+function blockLearner(
+  vectors: Float64Array,
   size: number,
-  steps: Float64Array,
-): void {
-  const a = targets[t]!,
-    b = targets[t + 1]!,
-    c = targets[t + 2]!,
-    e = targets[t + 3]!;
-  const ga = steps[t]!,
-    gb = steps[t + 1]!,
-    gc = steps[t + 2]!,
-    ge = steps[t + 3]!;
-  for (let d = 0; d < size; d++) {
-    const x = inputs[centre + d]!;
-    const oa = outputs[a + d]!;
-    outputs[a + d] = oa + ga * x;
-    const ob = outputs[b + d]!;
-    outputs[b + d] = ob + gb * x;
-    const oc = outputs[c + d]!;
-    outputs[c + d] = oc + gc * x;
-    const oe = outputs[e + d]!;
-    outputs[e + d] = oe + ge * x;
-    inputs[centre + d] = x + ga * oa + gb * ob + gc * oc + ge * oe;
-  }
+  targets: Int32Array,
+  rates: Float64Array,
+): (centre: number, first: number) => void {
+  return (centre, first) => {
+    const a = targets[first]!;
+    const b = targets[first + 1]!;
+    const c = targets[first + 2]!;
+    const d = targets[first + 3]!;
+    let scoreA = 0;
+    let scoreB = 0;
+    let scoreC = 0;
+    let scoreD = 0;
+    for (let k = 0; k < size; k++) {
+      const x = vectors[(centre + k) | 0]!;
+      scoreA += x * vectors[(a + k) | 0]!;
+      scoreB += x * vectors[(b + k) | 0]!;
+      scoreC += x * vectors[(c + k) | 0]!;
+      scoreD += x * vectors[(d + k) | 0]!;
+    }
+    const stepA = stepOf(scoreA, rates[first]!);
+    const stepB = stepOf(scoreB, rates[first + 1]!);
+    const stepC = stepOf(scoreC, rates[first + 2]!);
+    const stepD = stepOf(scoreD, rates[first + 3]!);
+    // Each output is written before the next is read, since two of them may be the same.
+    for (let k = 0; k < size; k++) {
+      const x = vectors[(centre + k) | 0]!;
+      const atA = vectors[(a + k) | 0]!;
+      vectors[(a + k) | 0] = atA + stepA * x;
+      const atB = vectors[(b + k) | 0]!;
+      vectors[(b + k) | 0] = atB + stepB * x;
+      const atC = vectors[(c + k) | 0]!;
+      vectors[(c + k) | 0] = atC + stepC * x;
+      const atD = vectors[(d + k) | 0]!;
+      vectors[(d + k) | 0] = atD + stepD * x;
+      vectors[(centre + k) | 0] = x + (stepA * atA + stepB * atB) + (stepC * atC + stepD * atD);
+    }
+  };
 }

@@ -4,13 +4,17 @@ import { join } from 'node:path';
 import { encodeWeights } from '../../src/bundle/onnx.js';
 import { readBundle } from '../../src/bundle/read.js';
 import { auroc, averagePrecision } from '../../src/evaluation/metrics.js';
+import { fitBoosted } from '../../src/learners/boosting.js';
 import { isotonicBlocks } from '../../src/learners/calibration.js';
 import { fitForest } from '../../src/learners/forest.js';
 import { fitLogistic } from '../../src/learners/logistic.js';
 import { createPredictor, shapeOf, type Weights } from '../../src/learners/predictor.js';
 import { seededRandom } from '../../src/learners/random.js';
+import { shapleyValues } from '../../src/learners/shapley.js';
+import { stackRows } from '../../src/learners/sparse.js';
 import { shippedPath } from '../../src/platform/paths.js';
-import { largestGap, outcomesOf, problem, sparse } from '../learners/problems.js';
+import { poolingGame, worthOf } from '../learners/games.js';
+import { BOOSTING, largestGap, marginsOf, outcomesOf, problem, sparse } from '../learners/problems.js';
 import { scratchFolder } from '../training/cohorts.js';
 
 function reference(name: string, question: object): any {
@@ -51,6 +55,46 @@ test("the forest ranks unseen rows as well as scikit-learn's", () => {
   const votes = unseen.dense.map((x) => predictor.margins(sparse(x))[0]);
   const question = { x: data.dense, y: data.y, unseen: unseen.dense, unseen_y: unseen.y, options: FOREST };
   expect(auroc(outcomesOf(votes, unseen.y))).toBeGreaterThan(reference('forest', question) - 0.01);
+});
+
+test("boosted trees are LightGBM's where both give each value a bin, and rank as well where they do not", () => {
+  const fine = [1, 2, 3].map((seed) => problem(seed, 3000, COLUMNS));
+  const coarse = fine.map(({ dense: rows, y }) => {
+    const dense = rows.map((row) => row.map((value) => Math.round(4 * value) / 4));
+    return { dense, y, x: stackRows(y.length, COLUMNS, (r) => sparse(dense[r])) };
+  });
+  const offset = coarse.map((part) => ({ ...part, offsets: Float64Array.from(part.dense, ([first]) => first - 1) }));
+  // LightGBM only estimates a leaf's rows, from its weight, so here the weight alone is limited.
+  const unsampled = { ...BOOSTING, trees: 300, minLeafRows: 0, minLeafWeight: 5 };
+  const sampled = { ...BOOSTING, trees: 300, columnShare: 0.5, rowShare: 0.7 };
+  const jobs = [
+    { train: coarse[0], tuning: coarse[1], unseen: coarse[0].dense, settings: unsampled },
+    { train: offset[0], tuning: offset[1], unseen: coarse[0].dense, settings: unsampled },
+    { train: fine[0], tuning: fine[1], unseen: fine[2].dense, settings: sampled },
+  ];
+  const expected = reference('boosted', { jobs });
+  jobs.forEach(({ train, tuning, unseen, settings }, job) => {
+    const trees = fitBoosted(train, tuning, settings);
+    const margins = marginsOf(trees, unseen);
+    if (settings === sampled) {
+      const [ours, theirs] = [margins, expected[job].margins].map((scores) => auroc(outcomesOf(scores, fine[2].y))!);
+      expect(ours).toBeGreaterThan(theirs - 0.005);
+    } else {
+      expect(trees).toHaveLength(expected[job].trees);
+      expect(largestGap(margins, expected[job].margins)).toBeLessThan(1e-5);
+    }
+  });
+});
+
+test("exact Shapley values are the shap package's", async () => {
+  const players = 9;
+  const worth = worthOf(poolingGame(1, players));
+  const coalitions = Array.from({ length: 2 ** players }, (_, c) =>
+    new Uint8Array(players).map((_, p) => (c >> p) & 1),
+  );
+  const { values } = await shapleyValues(players, worth, { outputs: 1, budget: 2 ** players, seed: 1 });
+  const expected = reference('exact_shapley', { players, worths: await worth(coalitions) });
+  expect(largestGap(values[0], expected)).toBeLessThan(1e-9);
 });
 
 test("TreeSHAP is the shap package's", () => {

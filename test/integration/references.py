@@ -37,6 +37,42 @@ def forest(x, y, unseen, unseen_y, options):
     return roc_auc_score(unseen_y, model.fit(x, y).predict_proba(unseen)[:, 1])
 
 
+def boosted(jobs):
+    import lightgbm
+
+    def margins(train, tuning, unseen, settings):
+        parameters = {
+            "objective": "binary",
+            "learning_rate": settings["learningRate"],
+            "num_leaves": settings["leaves"],
+            "min_data_in_leaf": settings["minLeafRows"],
+            "min_sum_hessian_in_leaf": settings["minLeafWeight"],
+            "lambda_l2": settings["l2"],
+            "feature_fraction": settings["columnShare"],
+            "bagging_fraction": settings["rowShare"],
+            "bagging_freq": 1,
+            "early_stopping_round": settings["patience"],
+            "num_threads": 1,
+            "verbose": -1,
+        }
+        data, valid = (lightgbm.Dataset(np.array(d["dense"]), d["y"], init_score=d.get("offsets")) for d in (train, tuning))
+        model = lightgbm.train(parameters, data, settings["trees"], valid_sets=[valid.set_reference(data)])
+        return {"trees": model.best_iteration, "margins": model.predict(np.array(unseen), raw_score=True).tolist()}
+
+    return [margins(**job) for job in jobs]
+
+
+def exact_shapley(players, worths):
+    """`worths` is by coalition, whose number's bits are its members."""
+    import shap
+
+    def game(members):
+        return np.array(worths)[members.astype(int) @ (1 << np.arange(players))]
+
+    explainer = shap.KernelExplainer(game, np.zeros((1, players)))
+    return explainer.shap_values(np.ones(players), nsamples=2**players, l1_reg=False).tolist()
+
+
 def tree_shap(trees, x):
     import shap
 

@@ -1,7 +1,22 @@
+import type { BoostingSettings } from '../../src/learners/boosting.js';
 import { sigmoid } from '../../src/learners/logistic.js';
 import { addOutcome, noOutcomes, type Outcomes } from '../../src/learners/outcomes.js';
 import { seededRandom } from '../../src/learners/random.js';
 import { type Dataset, type SparseRow, stackRows } from '../../src/learners/sparse.js';
+import { leafValue, type Tree } from '../../src/learners/tree.js';
+
+export const BOOSTING: BoostingSettings = {
+  trees: 60,
+  learningRate: 0.1,
+  leaves: 7,
+  minLeafRows: 10,
+  minLeafWeight: 0,
+  l2: 1,
+  columnShare: 1,
+  rowShare: 1,
+  patience: 15,
+  seed: 1,
+};
 
 export const sparse = (dense: readonly number[]): SparseRow => ({
   indices: [...dense.keys()].filter((j) => dense[j] !== 0),
@@ -19,6 +34,12 @@ export function problem(seed: number, rows: number, columns: number): Dataset & 
     y: Uint8Array.from(dense, (x) => Number(random() < sigmoid(2 * x[0] - 1.5 * x[1] + x[2] * x[3] - 1))),
     weights: Float64Array.from(dense, () => 1 + Math.floor(3 * random())),
   };
+}
+
+export function marginsOf(trees: readonly Tree[], dense: readonly number[][]): number[] {
+  return dense
+    .map((row) => Float32Array.from(row))
+    .map((x) => trees.reduce((sum, tree) => sum + leafValue(tree, x), 0));
 }
 
 export function outcomesOf(scores: ArrayLike<number>, y: ArrayLike<number | boolean>): Outcomes {
