@@ -4,33 +4,17 @@ import proto, { type onnx as Onnx } from 'onnx-proto';
 import { type LinearWeights, shapeOf, type TreeWeights, type Weights } from '../learners/predictor.js';
 import { stackRows } from '../learners/sparse.js';
 import { LEAF, packTree, type Tree, type TreeNode } from '../learners/tree.js';
+import { apply, constant, input, sparseConstant, type Value } from '../tensor/graph.js';
+import { matmul } from '../tensor/math.js';
+import { serialize } from '../tensor/serialize.js';
 
-const { ModelProto, TensorProto, AttributeProto } = proto.onnx;
-const { FLOAT, INT64 } = TensorProto.DataType;
-const { INT, INTS, FLOATS, STRINGS } = AttributeProto.AttributeType;
-const ML_DOMAIN = 'ai.onnx.ml';
-const MODES = { leaf: Buffer.from('LEAF'), branch: Buffer.from('BRANCH_LEQ') };
+const { ModelProto, AttributeProto } = proto.onnx;
+const { FLOATS } = AttributeProto.AttributeType;
 
 export function encodeWeights(weights: Weights): Uint8Array {
-  const { outputs, columns } = shapeOf(weights);
-  const matrix = (name: string, width: number): Onnx.IValueInfoProto => ({
-    name,
-    type: { tensorType: { elemType: FLOAT, shape: { dim: [{ dimParam: 'rows' }, { dimValue: width }] } } },
-  });
-  return ModelProto.encode({
-    irVersion: 7,
-    producerName: 'forechart',
-    opsetImport: [
-      { domain: '', version: 13 },
-      { domain: ML_DOMAIN, version: 1 },
-    ],
-    graph: {
-      name: weights.kind,
-      input: [matrix('features', columns)],
-      output: [matrix('margins', outputs)],
-      ...(weights.kind === 'linear' ? linearGraph(weights) : treeGraph(weights)),
-    },
-  }).finish();
+  const features = input('features', 'float32', ['rows', shapeOf(weights).columns]);
+  const margins = weights.kind === 'linear' ? linearGraph(features, weights) : treeGraph(features, weights);
+  return serialize(weights.kind, { margins });
 }
 
 /** Reads what `encodeWeights` writes, and throws on any other graph or shape. */
@@ -47,34 +31,18 @@ export function decodeWeights(bytes: Uint8Array, outputs: number, columns: numbe
   return readTrees(node!, outputs, columns);
 }
 
-function linearGraph({ coefficients, intercepts }: LinearWeights): Onnx.IGraphProto {
+function linearGraph(features: Value, { coefficients, intercepts }: LinearWeights): Value {
   const { rows, columns, starts, indices, values } = coefficients;
   const positions: number[] = [];
   for (let r = 0; r < rows; r++) {
     for (let k = starts[r]!; k < starts[r + 1]!; k++) positions.push(r * columns + indices[k]!);
   }
-  return {
-    node: [
-      {
-        opType: 'Gemm',
-        input: ['features', 'coefficients', 'intercepts'],
-        output: ['margins'],
-        attribute: [{ name: 'transB', type: INT, i: 1 }],
-      },
-    ],
-    initializer: [{ name: 'intercepts', dataType: FLOAT, dims: [rows], floatData: [...intercepts] }],
-    sparseInitializer: [
-      {
-        dims: [rows, columns],
-        values: { name: 'coefficients', dataType: FLOAT, dims: [values.length], floatData: [...values] },
-        indices: { dataType: INT64, dims: [positions.length], int64Data: positions },
-      },
-    ],
-  };
+  const plus = constant({ data: intercepts, shape: [rows] });
+  return matmul(features, sparseConstant(values, positions, [rows, columns]), { transposeB: true, plus });
 }
 
 function readLinear(graph: Onnx.IGraphProto, outputs: number, columns: number): LinearWeights {
-  const intercepts = Float32Array.from(graph.initializer?.[0]?.floatData ?? []);
+  const intercepts = toFloats(graph.initializer?.[0]);
   const values = graph.sparseInitializer?.[0]?.values?.floatData ?? [];
   const positions = toNumbers(graph.sparseInitializer?.[0]?.indices?.int64Data);
   check(intercepts.length === outputs && values.length === positions.length, 'some weights are missing');
@@ -90,34 +58,30 @@ function readLinear(graph: Onnx.IGraphProto, outputs: number, columns: number): 
   return { kind: 'linear', coefficients, intercepts };
 }
 
-function treeGraph({ forests }: TreeWeights): Onnx.IGraphProto {
+function treeGraph(features: Value, { forests }: TreeWeights): Value {
   const trees = forests.flatMap((forest, output) => forest.map((tree) => ({ tree, output })));
   const nodes = trees.flatMap(({ tree, output }, id) => Array.from(tree.column, (_, n) => ({ tree, output, id, n })));
   type Node = (typeof nodes)[number];
   const isLeaf = ({ tree, n }: Node): boolean => tree.column[n] === LEAF;
   const leaves = nodes.filter(isLeaf);
-  const ints = (name: string, values: number[]): Onnx.IAttributeProto => ({ name, type: INTS, ints: values });
-  const floats = (name: string, values: number[]): Onnx.IAttributeProto => ({ name, type: FLOATS, floats: values });
   const field = (of: Node[], name: keyof Tree): number[] => of.map(({ tree, n }) => tree[name][n]!);
   const place = (of: Node[], name: 'output' | 'id' | 'n'): number[] => of.map((node) => node[name]);
-  const columns = field(nodes, 'column').map((column) => Math.max(column, 0));
-  const attribute = [
-    { name: 'n_targets', type: INT, i: forests.length },
-    { name: 'nodes_modes', type: STRINGS, strings: nodes.map((node) => (isLeaf(node) ? MODES.leaf : MODES.branch)) },
-    ints('nodes_treeids', place(nodes, 'id')),
-    ints('nodes_nodeids', place(nodes, 'n')),
-    ints('nodes_featureids', columns),
-    ints('nodes_truenodeids', field(nodes, 'left')),
-    ints('nodes_falsenodeids', field(nodes, 'right')),
-    floats('nodes_values', field(nodes, 'threshold')),
-    floats('nodes_hitrates', field(nodes, 'cover')),
-    ints('target_treeids', place(leaves, 'id')),
-    ints('target_nodeids', place(leaves, 'n')),
-    ints('target_ids', place(leaves, 'output')),
-    floats('target_weights', field(leaves, 'value')),
-  ];
-  const operator = { opType: 'TreeEnsembleRegressor', domain: ML_DOMAIN };
-  return { node: [{ ...operator, input: ['features'], output: ['margins'], attribute }] };
+  const margins = { ...features, shape: features.shape.with(1, forests.length) };
+  return apply('ai.onnx.ml.TreeEnsembleRegressor', [features], margins, {
+    n_targets: forests.length,
+    nodes_modes: { strings: nodes.map((node) => (isLeaf(node) ? 'LEAF' : 'BRANCH_LEQ')) },
+    nodes_treeids: place(nodes, 'id'),
+    nodes_nodeids: place(nodes, 'n'),
+    nodes_featureids: field(nodes, 'column').map((column) => Math.max(column, 0)),
+    nodes_truenodeids: field(nodes, 'left'),
+    nodes_falsenodeids: field(nodes, 'right'),
+    nodes_values: Float32Array.from(field(nodes, 'threshold')),
+    nodes_hitrates: Float32Array.from(field(nodes, 'cover')),
+    target_treeids: place(leaves, 'id'),
+    target_nodeids: place(leaves, 'n'),
+    target_ids: place(leaves, 'output'),
+    target_weights: Float32Array.from(field(leaves, 'value')),
+  });
 }
 
 function readTrees({ attribute }: Onnx.INodeProto, outputs: number, columns: number): TreeWeights {
@@ -155,6 +119,12 @@ function isSound(nodes: readonly TreeNode[], columns: number): boolean {
     if (column === LEAF) return true;
     return column >= 0 && column < columns && Math.min(left, right) > n && Math.max(left, right) < nodes.length;
   });
+}
+
+/** ONNX stores numbers either as bytes or as a list, and bundles hold both. */
+function toFloats(tensor: Onnx.ITensorProto | undefined): Float32Array {
+  const bytes = Uint8Array.from(tensor?.rawData ?? []);
+  return bytes.length > 0 ? new Float32Array(bytes.buffer) : Float32Array.from(tensor?.floatData ?? []);
 }
 
 /** protobuf.js gives 64-bit integers as objects. */
