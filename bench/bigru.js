@@ -6,7 +6,7 @@ import { cpus } from 'node:os';
 import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
-import { formatTable } from '../dist/evaluation/format.js';
+import { formatTable } from '../dist/evaluation/table.js';
 import { planBiGru } from '../dist/learners/bigru.js';
 import { seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
