@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { existsSync, readdirSync } from 'node:fs';
 import { shippedPath } from '../platform/paths.js';
 import type { ProbeReport } from './devices-probe.js';
-import type { Device } from './runtime.js';
+import { type Device, isNativeInstalled } from './runtime.js';
 
 export type Gpu = Exclude<Device, 'cpu'>;
 
@@ -15,6 +15,7 @@ export interface Trial extends ProbeReport {
 
 export interface Machine {
   readonly platform: NodeJS.Platform;
+  isNativeInstalled(): boolean;
   /** The GPUs worth a trial, best first, found without loading any driver. */
   candidates(): Gpu[];
   /** Runs a small graph on the device. Never throws. */
@@ -24,7 +25,7 @@ export interface Machine {
 const PROBE_FILE = shippedPath('dist', 'tensor', 'devices-probe.js');
 const PROBE_TIMEOUT_MS = 30_000;
 
-export const thisMachine: Machine = { platform: process.platform, candidates, trial };
+export const thisMachine: Machine = { platform: process.platform, isNativeInstalled, candidates, trial };
 
 function candidates(): Gpu[] {
   if (process.platform === 'darwin') return ['webgpu'];

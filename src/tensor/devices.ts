@@ -22,7 +22,10 @@ const WHAT_TO_INSTALL: Record<Gpu, string> = {
 
 /** `auto` never fails. A named device that does not work is `unavailable`. */
 export async function chooseDevice(wanted: DeviceChoice, machine: Machine = thisMachine): Promise<ChosenDevice> {
-  if (wanted === 'cpu') return { device: 'cpu', description: 'cpu (as asked)' };
+  if ((wanted === 'cpu' || wanted === 'auto') && !machine.isNativeInstalled()) {
+    return onCpu('one thread of WebAssembly, since onnxruntime-node is not installed: see docs/devices.md');
+  }
+  if (wanted === 'cpu') return onCpu('as asked');
   if (wanted === 'auto') return bestDevice(machine);
   const { failure, adapter } = await machine.trial(wanted);
   if (failure !== undefined) {
@@ -32,8 +35,11 @@ export async function chooseDevice(wanted: DeviceChoice, machine: Machine = this
   return { device: wanted, description: `${wanted} (${identify(wanted, adapter, machine).name})` };
 }
 
+function onCpu(reason: string): ChosenDevice {
+  return { device: 'cpu', description: `cpu (${reason})` };
+}
+
 async function bestDevice(machine: Machine): Promise<ChosenDevice> {
-  const onCpu = (reason: string): ChosenDevice => ({ device: 'cpu', description: `cpu (${reason})` });
   if (machine.platform === 'win32') {
     return onCpu('on Windows a GPU cannot be told from the software adapter; --device webgpu takes either');
   }

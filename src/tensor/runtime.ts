@@ -1,5 +1,6 @@
 // The one place that loads ONNX Runtime. Importing this file is cheap: the runtime itself loads on first use.
 
+import { createRequire } from 'node:module';
 import { isMainThread } from 'node:worker_threads';
 import type * as Onnx from 'onnxruntime-common';
 
@@ -17,6 +18,8 @@ export interface SessionSettings {
   readonly keepOnDevice?: readonly string[];
 }
 
+// Not a literal, so that the project compiles where this optional package is absent.
+const NATIVE_PACKAGE: string = 'onnxruntime-node';
 const FATAL_ONLY = 4;
 
 // The native library reads the process's environment, of which a worker thread can change only its own copy.
@@ -35,6 +38,16 @@ let loading: Promise<Runtime> | undefined;
 /** The native runtime, or the WebAssembly build, which has the same API, where that one is absent or does not load. */
 export function loadRuntime(): Promise<Runtime> {
   return (loading ??= importRuntime());
+}
+
+/** Loads nothing. */
+export function isNativeInstalled(): boolean {
+  try {
+    createRequire(import.meta.url).resolve(NATIVE_PACKAGE);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 export function isNative(runtime: Runtime): boolean {
@@ -64,9 +77,7 @@ async function importRuntime(): Promise<Runtime> {
   if (process.env.ORT_DISABLE_TELEMETRY !== '1') {
     throw new TypeError('Import tensor/runtime.js on the main thread before starting a worker that uses it.');
   }
-  // Not a literal, so that the project compiles where this optional package is absent.
-  const nativePackage: string = 'onnxruntime-node';
-  const runtime = await import(nativePackage).then(
+  const runtime = await import(NATIVE_PACKAGE).then(
     (native: { default: Runtime }) => native.default,
     () => import('onnxruntime-web'),
   );

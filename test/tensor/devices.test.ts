@@ -7,6 +7,7 @@ const NO_CUDA = { failure: 'Failed to load shared library' };
 function machineWith(trials: Partial<Record<Gpu, Trial>>, platform: NodeJS.Platform = 'linux'): Machine {
   return {
     platform,
+    isNativeInstalled: () => true,
     candidates: () => Object.keys(trials) as Gpu[],
     trial: async (device) => {
       if (!trials[device]) throw new Error(`${device} should not have been tried.`);
@@ -27,6 +28,7 @@ test.each([
   ['a Mac', machineWith({ webgpu: {} }, 'darwin'), 'webgpu', 'Metal'],
   ['a driver that crashes', machineWith({ webgpu: { failure: 'SIGSEGV' } }, 'darwin'), 'cpu', 'not webgpu: SIGSEGV'],
   ['an adapter with no name', machineWith({ webgpu: {} }), 'cpu', 'may be software'],
+  ['no native runtime', { ...machineWith({ cuda: {} }), isNativeInstalled: () => false }, 'cpu', 'WebAssembly'],
   ['Windows', machineWith({}, 'win32'), 'cpu', '--device webgpu'],
 ])('auto, given %s', async (_, machine, device, description) => {
   expect(await chooseDevice('auto', machine)).toEqual({ device, description: expect.stringContaining(description) });
