@@ -11,6 +11,10 @@ export const FILES = {
   manifest: 'manifest.json',
   description: 'model.json',
   weights: 'weights.onnx',
+  logistic: 'logistic.onnx',
+  boosted: 'boosted.onnx',
+  bigru: 'bigru.onnx',
+  embeddings: 'embeddings.f32',
   metrics: 'metrics.json',
   card: 'MODEL_CARD.md',
 } as const;
@@ -20,12 +24,12 @@ export const envelopeSchema = z.object({ kind: z.literal(BUNDLE_KIND), formatVer
 
 /** The card has no checksum: a site adds its own monitoring and validation to it. */
 export const manifestSchema = envelopeSchema.extend({
-  sha256: z.record(z.enum([FILES.description, FILES.weights, FILES.metrics]), z.string()),
+  sha256: z.partialRecord(z.enum(Object.values(FILES)), z.string()),
 });
 
 const rises = (values: readonly number[]): boolean => values.every((value, i) => i === 0 || value > values[i - 1]!);
 
-const curveSchema = z
+export const curveSchema = z
   .object({ margins: z.array(z.number()).min(1).readonly(), logOdds: z.array(z.number()).readonly() })
   .refine((curve) => curve.margins.length === curve.logOdds.length && rises(curve.margins) && rises(curve.logOdds), {
     error: 'a curve must rise, knot by knot',
@@ -43,7 +47,7 @@ const labelSchema = z.object({
   labelFolder: z.string().optional(),
 });
 
-const columnSchema = z.object({
+export const columnSchema = z.object({
   name: z.string(),
   aspect: z.string().optional(),
   standard: z.tuple([z.number(), z.number().positive()]).readonly().optional(),
@@ -51,13 +55,15 @@ const columnSchema = z.object({
   background: z.number().optional(),
 });
 
+export const rangeSchema = z.object({ measure: z.string(), low: z.number(), high: z.number() });
+
 export const descriptionSchema = z
   .object({
     task: z.enum(TASKS),
     starter: z.boolean(),
     cohorts: z.array(z.string()),
     lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.number().positive()),
-    ranges: z.array(z.object({ measure: z.string(), low: z.number(), high: z.number() })),
+    ranges: z.array(rangeSchema),
     labels: z.array(labelSchema).min(1),
     curves: z.array(curveSchema),
     columns: z.array(columnSchema),

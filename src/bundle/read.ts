@@ -1,10 +1,21 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { ZodType } from 'zod';
+import type { Weights } from '../learners/predictor.js';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
-import { type Bundle, descriptionSchema, envelopeSchema, FILES, FORMAT_VERSION, manifestSchema } from './format.js';
+import {
+  type Bundle,
+  type Description,
+  descriptionSchema,
+  envelopeSchema,
+  FILES,
+  FORMAT_VERSION,
+  manifestSchema,
+} from './format.js';
 import { decodeWeights } from './onnx.js';
+import { type OnsetBundle, type OnsetDescription, onsetDescriptionSchema } from './onset.js';
 
 const VERSION_LENGTH = 12;
 
@@ -12,8 +23,10 @@ export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
+export type AnyBundle = Bundle | OnsetBundle;
+
 /** Reads and verifies a bundle. `version` is a hash of all that decides its scores. */
-export function readBundle(dir: string): Bundle & { version: string } {
+export function readBundle(dir: string): AnyBundle & { version: string } {
   const manifestPath = join(dir, FILES.manifest);
   if (!existsSync(manifestPath)) {
     throw new ForechartError('invalid-bundle', `${dir} is not a model bundle: it has no ${FILES.manifest}`);
@@ -38,13 +51,27 @@ export function readBundle(dir: string): Bundle & { version: string } {
     }
   }
 
-  const description = readVerified(FILES.description, (content) =>
-    validate(descriptionSchema, JSON.parse(content.toString()), 'invalid-bundle', 'it is malformed'),
-  );
-  const weights = readVerified(FILES.weights, (content) =>
-    decodeWeights(content, description.labels.length, description.columns.length),
-  );
+  const description = readVerified(FILES.description, (content) => {
+    const json = JSON.parse(content.toString()) as object;
+    const schema: ZodType<Description | OnsetDescription> =
+      'onset' in json ? onsetDescriptionSchema : descriptionSchema;
+    return validate(schema, json, 'invalid-bundle', 'it is malformed');
+  });
+  const decode = (name: keyof typeof checksums): Weights =>
+    readVerified(name, (content) => decodeWeights(content, description.labels.length, description.columns.length));
   readVerified(FILES.metrics, () => undefined);
-  const version = sha256(checksums[FILES.description] + checksums[FILES.weights]).slice(0, VERSION_LENGTH);
-  return { description, weights, version };
+  const deciding = Object.values(FILES).flatMap((name) => (name === FILES.metrics ? [] : (checksums[name] ?? [])));
+  const version = sha256(deciding.join('')).slice(0, VERSION_LENGTH);
+  if (!('onset' in description)) return { description, weights: decode(FILES.weights), version };
+
+  const members = description.learners.map((learner) =>
+    learner === 'bigru'
+      ? { learner, graph: readVerified(FILES.bigru, (content) => content) }
+      : { learner, weights: decode(FILES[learner]) },
+  );
+  const embeddings =
+    FILES.embeddings in checksums
+      ? readVerified(FILES.embeddings, (content) => new Float32Array(new Uint8Array(content).buffer))
+      : undefined;
+  return { description, members, embeddings, version };
 }

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { ZodType } from 'zod';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
-import { BUNDLE_KIND, type Bundle, descriptionSchema, envelopeSchema, FILES, FORMAT_VERSION } from './format.js';
+import { BUNDLE_KIND, descriptionSchema, envelopeSchema, FILES, FORMAT_VERSION } from './format.js';
 import { encodeWeights } from './onnx.js';
-import { readBundle, sha256 } from './read.js';
+import { isOnset, onsetDescriptionSchema } from './onset.js';
+import { type AnyBundle, readBundle, sha256 } from './read.js';
 
 /** What a bundle says to people. */
 export interface BundleRecord {
@@ -25,12 +27,14 @@ export function assertReplaceable(dir: string): void {
 }
 
 /** Writes a bundle beside `dir`, reads it back, and only then moves it into place. Returns its version. */
-export function writeBundle(dir: string, { description, weights }: Bundle, { metrics, card }: BundleRecord): string {
+export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: BundleRecord): string {
   assertReplaceable(dir);
-  validate(descriptionSchema, description, 'cannot-train', 'The fitted model is unusable');
+  const { description } = bundle;
+  const schema: ZodType = isOnset(bundle) ? onsetDescriptionSchema : descriptionSchema;
+  validate(schema, description, 'cannot-train', 'The fitted model is unusable');
   const checked = {
     [FILES.description]: oneItemALine(description),
-    [FILES.weights]: encodeWeights(weights),
+    ...weightFiles(bundle),
     [FILES.metrics]: `${JSON.stringify(metrics, null, 1)}\n`,
   };
   const checksums = Object.fromEntries(Object.entries(checked).map(([name, content]) => [name, sha256(content)]));
@@ -49,6 +53,16 @@ export function writeBundle(dir: string, { description, weights }: Bundle, { met
   } finally {
     rmSync(staging, { recursive: true, force: true });
   }
+}
+
+function weightFiles(bundle: AnyBundle): Record<string, Uint8Array> {
+  if (!isOnset(bundle)) return { [FILES.weights]: encodeWeights(bundle.weights) };
+  const files: Record<string, Uint8Array> = {};
+  for (const member of bundle.members) {
+    files[FILES[member.learner]] = member.learner === 'bigru' ? member.graph : encodeWeights(member.weights);
+  }
+  if (bundle.embeddings) files[FILES.embeddings] = new Uint8Array(bundle.embeddings.slice().buffer);
+  return files;
 }
 
 /** A folder cannot be renamed over another, so the old one steps aside, and returns if the new one fails to arrive. */

@@ -1,48 +1,51 @@
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
-import { shippedPath } from '../platform/paths.js';
-import { type Task, TASKS } from '../tasks/task.js';
+import type { DeviceChoice } from '../tensor/devices.js';
+import type { BundleOptions } from './bundles.js';
+import { deviceOption, withModelOptions } from './options.js';
 
-interface EvaluateOptions {
-  readonly task?: Task;
-  readonly model?: string;
+interface EvaluateOptions extends BundleOptions {
   readonly split: string;
   readonly json?: true;
   readonly config?: string;
+  readonly device: DeviceChoice;
 }
 
+const LACKING = {
+  'next-visit': "the model's diagnoses on two days",
+  'code-audit': 'labels',
+  onset: 'an eligible index time',
+};
+
 export function evaluateCommand(): Command {
-  return new Command('evaluate')
-    .description("measure a model's ranking and calibration on a MEDS folder")
+  return withModelOptions(new Command('evaluate'))
+    .description("measure a model's ranking and calibration on a MEDS folder (by default, next-visit's)")
     .argument('<meds-dir>', 'the cohort')
-    .addOption(new Option('--task <task>', "(default: the model's task, or next-visit)").choices(TASKS))
-    .option('--model <dir>', "a bundle (default: the task's starter model)")
     .option('--split <split>', 'whom to score', 'held_out')
     .option('--json', 'print the figures as JSON')
-    .option('--config <file>', "the site's config, for its local code systems")
+    .addOption(deviceOption())
     .action(runEvaluate);
 }
 
-async function runEvaluate(dir: string, { task, model, split, json, config }: EvaluateOptions): Promise<void> {
-  const { readBundle } = await import('../bundle/read.js');
+async function runEvaluate(dir: string, { task, model, split, json, ...options }: EvaluateOptions): Promise<void> {
   const { coverageOf } = await import('../evaluation/coverage.js');
   const { evaluate } = await import('../evaluation/evaluate.js');
   const { formatCoverage, formatReport } = await import('../evaluation/format.js');
   const { readCohort } = await import('../sources/meds/meds.js');
+  const { chooseBundle } = await import('./bundles.js');
+  const { withEngine } = await import('./engine.js');
   const { loadSite } = await import('./site.js');
 
-  const bundle = readBundle(model ?? shippedPath('models', task ?? 'next-visit'));
+  const { config, terminology } = loadSite(options.config);
+  const bundle = chooseBundle({ task: task ?? (model ? undefined : 'next-visit'), model }, config);
   const { description, version } = bundle;
-  if (task !== undefined && task !== description.task) {
-    throw new ForechartError('invalid-input', `${model} is a model for ${description.task}, not ${task}`);
-  }
-  const cohort = await readCohort(dir, { split, terminology: loadSite(config).terminology });
+  const cohort = await readCohort(dir, { split, terminology });
   const coverage = coverageOf(cohort);
   if (!json) console.log(`${formatCoverage(cohort.name, coverage)}\n`);
 
-  const report = await evaluate(bundle, cohort, split);
+  const report = await withEngine(options.device, (engine) => evaluate(bundle, cohort, split, engine));
   if (report.rows === 0) {
-    const missing = report.task === 'next-visit' ? "the model's diagnoses on two days" : 'labels';
+    const missing = LACKING[report.task];
     throw new ForechartError(
       'invalid-input',
       `Nobody in ${split} of ${dir} has ${missing}, so there is nothing to score`,

@@ -3,9 +3,12 @@ import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
 import { demoCommand } from './demo.js';
-import { predictCommand } from './predict.js';
-import { serveCommand } from './serve.js';
 import { evaluateCommand } from './evaluate.js';
+import { explainCommand } from './explain.js';
+import { nearestCommand } from './nearest.js';
+import { predictCommand } from './predict.js';
+import { scoreCommand } from './score.js';
+import { serveCommand } from './serve.js';
 import { trainCommand } from './train.js';
 
 const { version, description } = createRequire(import.meta.url)('../../package.json') as {
@@ -14,11 +17,14 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 };
 
 const program = new Command('forechart').description(description).version(version);
-program.addCommand(trainCommand());
-program.addCommand(evaluateCommand());
+program.addCommand(demoCommand());
 program.addCommand(serveCommand());
 program.addCommand(predictCommand());
-program.addCommand(demoCommand());
+program.addCommand(scoreCommand());
+program.addCommand(trainCommand());
+program.addCommand(evaluateCommand());
+program.addCommand(explainCommand());
+program.addCommand(nearestCommand());
 
 try {
   await program.parseAsync();

@@ -1,8 +1,29 @@
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import { STARTER_TASKS } from '../tasks/task.js';
+import { DEVICE_CHOICES } from '../tensor/devices.js';
 
 export function portOption(): Option {
   return new Option('--port <number>', 'the port to listen on; 0 takes a free one').default(3000).argParser((text) => {
     if (/^\d{1,5}$/.test(text) && Number(text) <= 65_535) return Number(text);
     throw new InvalidArgumentError('A port is a number from 0 to 65535.');
   });
+}
+
+export function deviceOption(): Option {
+  return new Option('--device <device>', 'where networks and linear models run; auto takes a real GPU if there is one')
+    .choices(DEVICE_CHOICES)
+    .default('auto');
+}
+
+/** The options by which `chooseBundle` finds a model. */
+export function withModelOptions(command: Command): Command {
+  return command
+    .option('--task <task>', `use the config's or the starter model for it: ${STARTER_TASKS.join(', ')}`)
+    .option('--model <dir>', 'use this bundle')
+    .option('--config <file>', "the site's config, for its models and local code systems");
+}
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('It must be a whole number from 1 up.');
 }

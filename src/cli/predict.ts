@@ -9,33 +9,26 @@ interface Options {
 }
 
 async function predict(path: string, options: Options): Promise<void> {
-  const [
-    { parseAsOf },
-    { readPatientFiles },
-    { toTimeline },
-    { reviewChart },
-    { loadModels, loadServices },
-    { renderReview },
-    { loadSite },
-  ] = await Promise.all([
-    import('../platform/time.js'),
-    import('../sources/fhir/files.js'),
-    import('../sources/fhir/to-timeline.js'),
-    import('../server/review.js'),
-    import('../server/services.js'),
-    import('../views/review.js'),
-    import('./site.js'),
-  ]);
+  const { parseAsOf } = await import('../platform/time.js');
+  const { loadModels } = await import('../server/models.js');
+  const { reviewChart } = await import('../server/review.js');
+  const { loadServices } = await import('../server/services.js');
+  const { readPatientFiles } = await import('../sources/fhir/files.js');
+  const { toTimeline } = await import('../sources/fhir/to-timeline.js');
+  const { startEngine } = await import('../tensor/engine.js');
+  const { renderReview } = await import('../views/review.js');
+  const { loadSite } = await import('./site.js');
+
   const now = Date.now();
   const at = options.at === undefined ? undefined : parseAsOf(options.at, '--at');
   const encounterId = options.encounter?.replace(/^Encounter\//, '');
   const { config, terminology } = loadSite(options.config);
-  const services = loadServices(config, loadModels(config));
+  const services = loadServices(config, await loadModels(config, startEngine({ device: 'cpu' })));
 
   const choice = { patientId: options.patient?.replace(/^Patient\//, ''), encounterId };
   const { patientId, chart, gaps } = await readPatientFiles(path, choice);
   const timeline = toTimeline(chart, { patientId, terminology, now, gaps });
-  const review = reviewChart(services.values(), terminology, timeline, { now, at, encounterId });
+  const review = await reviewChart(services.values(), terminology, timeline, { now, at, encounterId });
   console.log(options.json ? JSON.stringify(review, null, 2) : renderReview(review));
 }
 

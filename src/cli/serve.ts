@@ -1,11 +1,13 @@
 import { Command } from 'commander';
-import { portOption } from './options.js';
+import type { DeviceChoice } from '../tensor/devices.js';
+import { deviceOption, portOption } from './options.js';
 
 interface Options {
   port: number;
   dataDir: string;
   config?: string;
   host: string;
+  device: DeviceChoice;
 }
 
 export function serveCommand(): Command {
@@ -15,15 +17,19 @@ export function serveCommand(): Command {
     .requiredOption('--data-dir <dir>', 'the folder for the database of cards and feedback')
     .option('--config <file>', 'the config file')
     .option('--host <address>', 'the address to listen on; any but loopback needs clients in the config', '127.0.0.1')
-    .action(async ({ port, dataDir, config: path, host }: Options) => {
-      const [{ pino }, { readConfig }, { startServer }] = await Promise.all([
+    .addOption(deviceOption())
+    .action(async ({ port, dataDir, config: path, host, device: wanted }: Options) => {
+      const [{ pino }, { readConfig }, { startServer }, { chooseDevice }] = await Promise.all([
         import('pino'),
         import('../platform/config.js'),
         import('../server/server.js'),
+        import('../tensor/devices.js'),
       ]);
       const logger = pino({ base: undefined });
-      const server = await startServer({ config: readConfig(path), dataDir, port, host, logger });
-      logger.info(`Forechart is listening on ${server.url}`);
+      const config = readConfig(path);
+      const { device, description } = await chooseDevice(wanted);
+      const server = await startServer({ config, dataDir, port, host, device, logger });
+      logger.info({ device: description }, `Forechart is listening on ${server.url}`);
       await new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       await server.close();
     });

@@ -1,36 +1,47 @@
+import { mkdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
 import type { SingleBar } from 'cli-progress';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { ForechartError } from '../platform/errors.js';
 import type { Cohort } from '../sources/meds/meds.js';
-import { type Task, TASKS } from '../tasks/task.js';
+import { STARTER_TASKS } from '../tasks/task.js';
+import type { DeviceChoice } from '../tensor/devices.js';
 import type { Progress } from '../training/progress.js';
-import type { NextVisitRecipe, Recipe } from '../training/recipe.js';
+import { deviceOption } from './options.js';
+import type { RecipeFlags } from './recipe-flags.js';
 
-interface TrainOptions {
-  readonly task?: Task;
+interface TrainOptions extends RecipeFlags {
   readonly out: string;
-  readonly recipe?: string;
-  readonly learner?: NextVisitRecipe['learner'];
-  readonly calibration?: NextVisitRecipe['calibration'];
-  readonly underSample?: true;
-  readonly seed?: number;
   readonly starter?: true;
   readonly config?: string;
+  readonly device: DeviceChoice;
 }
+
+const LEARNERS = ['logistic', 'forest', 'boosted', 'bigru'];
 
 export function trainCommand(): Command {
   return new Command('train')
     .description('train a model on MEDS folders and write its bundle')
     .argument('<meds-dir...>', 'one or more cohorts')
-    .addOption(new Option('--task <task>', "what to predict (default: the recipe's task)").choices(TASKS))
+    .option('--task <task>', `train as the starter was: ${STARTER_TASKS.join(', ')}`)
+    .option('--recipe <file>', 'or by this task file')
     .requiredOption('--out <dir>', 'where the bundle goes; only a bundle is ever replaced')
-    .option('--recipe <file>', "how to train (default: the starter model's recipe)")
-    .addOption(new Option('--learner <learner>', "in place of the recipe's").choices(['logistic', 'forest']))
-    .addOption(new Option('--calibration <kind>', "in place of the recipe's").choices(['pooled', 'per-label']))
-    .option('--under-sample', 'fit on one negative for each positive, and calibrate per label')
+    .option(
+      '--learner <names>',
+      "in place of the recipe's: logistic or forest for next-visit; for onset any of logistic,boosted,bigru",
+      parseLearners,
+    )
+    .addOption(
+      new Option('--calibration <kind>', "next-visit: in place of the recipe's").choices(['pooled', 'per-label']),
+    )
+    .addOption(
+      new Option('--embeddings <mode>', "onset: in place of the recipe's").choices(['fine-tuned', 'frozen', 'random']),
+    )
+    .option('--no-label-files', "onset: derive labels by the task's rules, even where the cohort has label files")
+    .option('--under-sample', "fit on the paper's share of negatives; probabilities stay at natural prevalence")
     .option('--seed <n>', "in place of the recipe's", parseSeed)
     .option('--starter', 'mark the bundle as trained on public cohorts')
     .option('--config <file>', "the site's config, for its local code systems")
+    .addOption(deviceOption())
     .action(runTrain);
 }
 
@@ -38,57 +49,58 @@ async function runTrain(dirs: readonly string[], options: TrainOptions): Promise
   const { assertReplaceable, writeBundle } = await import('../bundle/write.js');
   const { coverageOf } = await import('../evaluation/coverage.js');
   const { formatCoverage, formatReport } = await import('../evaluation/format.js');
+  const { formatAttrition } = await import('../evaluation/format-onset.js');
   const { readCohort } = await import('../sources/meds/meds.js');
   const { modelCard } = await import('../training/model-card.js');
-  const { train } = await import('../training/train.js');
+  const { formatCandidates } = await import('../training/onset/card.js');
+  const { isOnsetTraining, train } = await import('../training/train.js');
+  const { withEngine } = await import('./engine.js');
+  const { chooseRecipe } = await import('./recipe-flags.js');
   const { loadSite } = await import('./site.js');
 
-  const recipe = await chooseRecipe(options);
+  const recipe = chooseRecipe(options);
   assertReplaceable(options.out);
   const { terminology } = loadSite(options.config);
-  const cohorts: Cohort[] = [];
-  for (const dir of dirs) {
-    const cohort = await readCohort(dir, { terminology });
-    console.log(`${formatCoverage(cohort.name, coverageOf(cohort))}\n`);
-    cohorts.push(cohort);
-  }
+  const out = resolve(options.out);
+  const checkpoint = join(dirname(out), `.${basename(out)}.checkpoint`);
+  const print = (paragraph: string): void => console.log(`${paragraph}\n`);
 
-  const { starter } = options;
-  const training = await withProgressBar((progress) => train(cohorts, recipe, { starter, progress }));
+  const training = await withEngine(options.device, async (engine) => {
+    const cohorts: Cohort[] = [];
+    for (const dir of dirs) {
+      const cohort = await readCohort(dir, { terminology });
+      print(formatCoverage(cohort.name, coverageOf(cohort)));
+      cohorts.push(cohort);
+    }
+    mkdirSync(dirname(out), { recursive: true });
+    return withProgressBar((progress) =>
+      train(cohorts, recipe, {
+        starter: options.starter,
+        engine,
+        progress,
+        checkpoint,
+        onAttrition: (attrition) => attrition.map(formatAttrition).forEach(print),
+      }),
+    );
+  });
   const { bundle, record } = training;
   const version = writeBundle(options.out, bundle, { metrics: record, card: modelCard(training) });
+  rmSync(checkpoint, { force: true });
 
-  const windows = Object.entries(bundle.description.lookbackDays).map(([kind, days]) => `${kind} ${days}`);
-  for (const paragraph of [...record.notes, ...record.reports.map(formatReport)]) console.log(`${paragraph}\n`);
+  record.notes.forEach(print);
+  if (isOnsetTraining(training))
+    print(formatCandidates(training.record.candidates, training.bundle.description.learners));
+  record.reports.map(formatReport).forEach(print);
+  const { lookbackDays } = 'inputs' in bundle.description ? bundle.description.inputs : bundle.description;
+  const windows = Object.entries(lookbackDays).map(([kind, days]) => `${kind} ${days}`);
   console.log(`Lookback in days: ${windows.join(', ')}`);
   console.log(`Wrote ${recipe.task} model ${version} to ${options.out}`);
 }
 
-async function chooseRecipe({ task, recipe: path, ...flags }: TrainOptions): Promise<Recipe> {
-  const { readRecipe, starterRecipePath } = await import('../training/recipe.js');
-  path ??= task && starterRecipePath(task);
-  if (path === undefined) throw new ForechartError('invalid-input', `Give --task (${TASKS.join(' or ')}) or --recipe`);
-  const recipe = readRecipe(path);
-  if (task !== undefined && task !== recipe.task) {
-    throw new ForechartError('invalid-input', `${path} is a recipe for ${recipe.task}, not ${task}`);
-  }
-  const seed = flags.seed ?? recipe.seed;
-  if (recipe.task === 'code-audit') {
-    if (flags.learner === 'forest' || flags.calibration || flags.underSample) {
-      throw new ForechartError(
-        'invalid-input',
-        '--learner forest, --calibration and --under-sample are for next-visit',
-      );
-    }
-    return { ...recipe, seed };
-  }
-  const sampling = flags.underSample ? { method: 'under-sample' as const } : recipe.sampling;
-  const calibration = flags.calibration ?? (flags.underSample ? 'per-label' : recipe.calibration);
-  if (sampling.method === 'under-sample' && calibration === 'pooled') {
-    const reason = "it hides each label's prevalence, which one curve for all labels cannot restore";
-    throw new ForechartError('invalid-input', `Under-sampling needs per-label calibration: ${reason}`);
-  }
-  return { ...recipe, seed, sampling, calibration, learner: flags.learner ?? recipe.learner };
+function parseLearners(text: string): string[] {
+  const names = text.split(',').map((name) => name.trim());
+  if (names.every((name) => LEARNERS.includes(name))) return names;
+  throw new InvalidArgumentError(`The learners are ${LEARNERS.join(', ')}.`);
 }
 
 /** Draws a bar for each stage on stderr; where that is no terminal, a line as each stage begins. */

@@ -1,6 +1,6 @@
 import type { Bundle } from '../bundle/format.js';
 import { addOutcome, noOutcomes } from '../learners/outcomes.js';
-import { createScorer } from '../scoring/model.js';
+import { createScorer } from '../scoring/scorer.js';
 import type { AuditExample } from '../tasks/code-audit.js';
 import { auroc, averagePrecision, type Band, calibrationBands, mean } from './metrics.js';
 

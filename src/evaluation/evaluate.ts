@@ -1,15 +1,32 @@
-import type { Bundle } from '../bundle/format.js';
+import { isOnset } from '../bundle/onset.js';
+import type { AnyBundle } from '../bundle/read.js';
 import type { Cohort } from '../sources/meds/meds.js';
 import { readAuditExamples } from '../tasks/code-audit.js';
+import { readOnsetExamples } from '../tasks/onset/examples.js';
+import type { Engine } from '../tensor/engine.js';
 import { type AuditFigures, evaluateCodeAudit } from './code-audit.js';
 import { evaluateNextVisit, type NextVisitFigures } from './next-visit.js';
+import { evaluateOnset, type OnsetFigures } from './onset.js';
 
 /** A model's figures on one part of one cohort. */
-export type Report = { readonly cohort: string; readonly split: string } & (NextVisitFigures | AuditFigures);
+export type Report = { readonly cohort: string; readonly split: string } & (
+  NextVisitFigures | AuditFigures | OnsetFigures
+);
 
-export async function evaluate(bundle: Bundle, cohort: Cohort, split: string): Promise<Report> {
-  const { task, labels } = bundle.description;
+export async function evaluate(bundle: AnyBundle, cohort: Cohort, split: string, engine: Engine): Promise<Report> {
   const where = { cohort: cohort.name, split };
+  if (isOnset(bundle)) {
+    const { examples } = await readOnsetExamples(cohort, bundle.description.onset);
+    return {
+      ...where,
+      ...(await evaluateOnset(
+        bundle,
+        examples.filter((example) => example.split === split),
+        engine,
+      )),
+    };
+  }
+  const { task, labels } = bundle.description;
   if (task === 'next-visit') return { ...where, ...evaluateNextVisit(bundle, cohort.splits.get(split) ?? []) };
   const folders = labels.map(({ code, labelFolder }) => labelFolder ?? code);
   const examples = (await readAuditExamples(cohort, folders)).filter((example) => example.split === split);

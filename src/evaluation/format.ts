@@ -1,24 +1,16 @@
-// Reports as Markdown with aligned columns, which reads well in a terminal and in a model card.
-
 import type { AuditFigures } from './code-audit.js';
 import type { Coverage } from './coverage.js';
 import type { Report } from './evaluate.js';
+import { onsetTables } from './format-onset.js';
 import type { Band } from './metrics.js';
 import type { NextVisitFigures, RankingScores } from './next-visit.js';
+import { formatCount, formatScore, formatTable } from './table.js';
 
-export const formatCount = (count: number): string => count.toLocaleString('en-US');
-export const formatScore = (score: number | undefined): string => score?.toFixed(3) ?? '-';
 const formatPercent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
 
-export function formatTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
-  const widths = header.map((title, i) => Math.max(3, title.length, ...rows.map((row) => row[i]!.length)));
-  return [header, widths.map((width) => '-'.repeat(width)), ...rows]
-    .map((row) => `| ${row.map((cell, i) => cell.padEnd(widths[i]!)).join(' | ')} |`)
-    .join('\n');
-}
-
 export function formatReport(report: Report): string {
-  const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} visits`;
+  const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} ${report.task === 'onset' ? 'rows' : 'visits'}`;
+  if (report.task === 'onset') return [heading, ...onsetTables(report)].join('\n\n');
   return [heading, ...(report.task === 'next-visit' ? nextVisitTables(report) : auditTables(report))].join('\n\n');
 }
 

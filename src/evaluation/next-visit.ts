@@ -1,6 +1,6 @@
 import type { Bundle } from '../bundle/format.js';
 import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
-import { createScorer } from '../scoring/model.js';
+import { createScorer } from '../scoring/scorer.js';
 import { type NextVisitExample, nextVisitExamples } from '../tasks/next-visit.js';
 import type { Timeline } from '../timeline/timeline.js';
 import { auroc, type Band, calibrationBands, mean, median, recallAt } from './metrics.js';

@@ -71,15 +71,15 @@ function ownBillableCode(
 }
 
 /** The categories most likely to be coded at this visit, recurring ones first, each group by falling probability. */
-export function findLikelyDiagnoses(
+export async function findLikelyDiagnoses(
   model: Model,
   terminology: Terminology,
   timeline: Timeline,
   occasion: Occasion,
   { thresholds, codeLimits, holdBackNew }: LikelyDiagnosesSettings,
-): Report<LikelyDiagnosis> {
+): Promise<Report<LikelyDiagnosis>> {
   const { at, visit } = occasion;
-  const scores = model.score(timeline, occasion);
+  const scores = await model.score(timeline, occasion);
   const since = (kind: EventKind): number => at - (model.lookbackDays[kind] ?? 0) * DAY_MS;
   const limits = limitsOf(
     timeline,
@@ -122,17 +122,17 @@ export function findLikelyDiagnoses(
   // Where the probabilities are not to be trusted, neither is their falling short. The top of the ranking still is.
   if (chosen.length === 0 && !isCalibrated(limits)) chosen = choose({ recurring: 0, new: 0 }, codeLimits).slice(0, 2);
 
-  const findings = chosen.map((label): LikelyDiagnosis => {
+  const findings = chosen.map(async (label): Promise<LikelyDiagnosis> => {
     const code = model.labels[label]!;
     const entries = history.get(code);
     return {
       code,
       probability: probabilityOf(label),
-      drivers: strongestDrivers(scores, label, DRIVERS_SHOWN),
+      drivers: await strongestDrivers(scores, label, DRIVERS_SHOWN),
       previous: entries?.at(-1),
       beyondLookback: entries !== undefined && !isRecent(entries),
       billableCode: entries && ownBillableCode(entries, terminology, date),
     };
   });
-  return { findings, limits, model, patient };
+  return { findings: await Promise.all(findings), limits, model, patient };
 }

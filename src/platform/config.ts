@@ -32,7 +32,7 @@ const configSchema = z
     fhirServers: z.array(secureUrl).default([]),
     corsOrigins: z.array(webUrl.transform((url) => new URL(url).origin)).default([]),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
-    models: z.partialRecord(z.enum(['next-visit', 'code-audit']), text).default({}),
+    models: z.record(text, text.nullable()).default({}),
     /** Laid over the files in cds-services/, and checked with them. */
     services: z.record(text, z.record(text, z.unknown())).default({}),
     terminology: z
@@ -62,7 +62,7 @@ export function readConfig(path?: string): Config {
   const beside = (file: string): string => resolve(dirname(path), file);
   return {
     ...config,
-    models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, beside(dir)])),
+    models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, dir && beside(dir)])),
     terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
   };
 }

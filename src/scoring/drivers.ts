@@ -7,6 +7,8 @@ import { compareEvents, compareText, type TimelineEvent } from '../timeline/time
 export interface Driver {
   /** `age`, `sex`, or a token: `ICD10CM/E11`, `RxNorm/6809`, `LOINC/2160-0`. */
   readonly subject: string;
+  /** For an onset model: the subject with its result's bin or answer, such as `LOINC/8480-6#7`. */
+  readonly token?: string;
   /** The sum of its features' SHAP values, before calibration: log-odds for a logistic model, votes for a forest. */
   readonly contribution: number;
   /** The chart entries behind it, oldest first. */

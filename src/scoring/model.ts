@@ -1,19 +1,19 @@
-import type { Bundle } from '../bundle/format.js';
-import { readBundle } from '../bundle/read.js';
+import { isOnset, type OnsetDescription } from '../bundle/onset.js';
+import { type AnyBundle, readBundle } from '../bundle/read.js';
 import type { Lookback } from '../features/feature.js';
-import { type Excursion, excursions } from '../features/ranges.js';
-import { viewChart } from '../features/view.js';
-import { createEncoder } from '../features/vocabulary.js';
-import { calibrate } from '../learners/calibration.js';
-import { createPredictor } from '../learners/predictor.js';
-import type { Occasion, Task } from '../tasks/task.js';
+import type { Excursion } from '../features/ranges.js';
+import type { Occasion } from '../tasks/task.js';
+import type { Engine } from '../tensor/engine.js';
 import type { Timeline } from '../timeline/timeline.js';
-import { type Driver, driversOf, type Subject, subjectsOf } from './drivers.js';
+import type { Driver } from './drivers.js';
+import { marginsOn } from './margins.js';
+import { onsetScorer } from './onset.js';
+import { createScorer } from './scorer.js';
 
 export type { Driver };
 
 export interface Model {
-  readonly task: Task;
+  readonly task: string;
   /** A short hash of its content. */
   readonly version: string;
   /** It was trained on public cohorts, to be shipped. */
@@ -24,52 +24,43 @@ export interface Model {
   readonly labels: readonly string[];
   /** The kinds of event that it reads, and how far back. The code audit counts from the start of the visit. */
   readonly lookbackDays: Lookback;
+  /** For an onset model: its task's rules, and what is usual for each label. */
+  readonly onset?: OnsetDescription;
   /** Scores any chart from what was known at `occasion.at`, inclusive. */
-  score(timeline: Timeline, occasion: Occasion): Scores;
+  score(timeline: Timeline, occasion: Occasion): Promise<Scores>;
 }
 
 export interface Scores {
-  /** Calibrated, by label, and strictly between 0 and 1. */
+  /** Calibrated, by label, and strictly between 0 and 1. NaN for the onset of what is already diagnosed. */
   readonly probabilities: ArrayLike<number>;
   /** How this chart is unlike those that the model was trained on. If it is, trust only the ranking. */
   readonly outOfRange: readonly Excursion[];
   /** What moved one label's score, from what raised it most to what lowered it most. Computed only when called. */
-  explain(label: number): readonly Driver[];
+  explain(label: number): readonly Driver[] | Promise<readonly Driver[]>;
 }
 
 /** Throws `invalid-bundle`, naming the cause, if the bundle is damaged or of another format version. */
-export function loadModel(dir: string): Model {
+export async function loadModel(dir: string, engine: Engine): Promise<Model> {
   const bundle = readBundle(dir);
-  return { ...createScorer(bundle), version: bundle.version };
+  return { ...(await modelOf(bundle, engine)), version: bundle.version };
 }
 
-/** The model of a bundle that need not have been written yet. */
-export function createScorer({ description, weights }: Bundle): Omit<Model, 'version'> {
-  const { task, starter, cohorts, lookbackDays, ranges, columns } = description;
-  const labels = description.labels.map(({ code }) => code);
-  const curves = description.labels.map((label) => label.curves.map((index) => description.curves[index]!));
-  const encoder = createEncoder(columns);
-  const background = Float64Array.from(columns, (column) => column.background ?? 0);
-  const predictor = createPredictor(weights, background);
-
-  function score(timeline: Timeline, occasion: Occasion): Scores {
-    const view = viewChart(task, lookbackDays, timeline, occasion);
-    const row = encoder.encode(view.features);
-    const probabilities = predictor.margins(row);
-    for (let label = 0; label < labels.length; label++) {
-      probabilities[label] = calibrate(curves[label]![view.stratumOf(labels[label]!)]!, probabilities[label]!);
-    }
-    let subjects: readonly Subject[] | undefined;
-    return {
-      probabilities,
-      outOfRange: excursions(ranges, view.extent),
-      explain(label) {
-        if (labels[label] === undefined) throw new TypeError(`The model has no label at index ${label}`);
-        subjects ??= subjectsOf(view.features, encoder);
-        return driversOf(subjects, predictor.shap(row, label));
-      },
-    };
+/** The model of a bundle that need not have been written yet, on the engine's device. */
+export async function modelOf(bundle: AnyBundle, engine: Engine): Promise<Omit<Model, 'version'>> {
+  const { task, starter, cohorts, labels } = bundle.description;
+  const about = { task, starter, trainedOn: cohorts.join(', '), labels: labels.map(({ code }) => code) };
+  if (isOnset(bundle)) {
+    const { description: onset } = bundle;
+    return { ...about, lookbackDays: onset.inputs.lookbackDays, onset, score: await onsetScorer(bundle, engine) };
   }
-
-  return { task, starter, trainedOn: cohorts.join(', '), labels, lookbackDays, score };
+  const scorer = createScorer(bundle);
+  const marginsOf = await marginsOn(engine, bundle.weights, scorer.predictor);
+  return {
+    ...about,
+    lookbackDays: bundle.description.lookbackDays,
+    async score(timeline, occasion) {
+      const { row, finish } = scorer.prepare(timeline, occasion);
+      return finish(await marginsOf(row));
+    },
+  };
 }

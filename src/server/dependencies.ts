@@ -3,7 +3,8 @@ import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
 import type { Store } from '../store/store.js';
 import type { Terminology } from '../terminology/terminology.js';
-import type { Models, Service } from './services.js';
+import type { Models } from './models.js';
+import type { Service } from './services.js';
 
 /** What the routes work with. */
 export interface Dependencies {

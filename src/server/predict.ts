@@ -5,13 +5,12 @@ import { parseAsOf } from '../platform/time.js';
 import { validate } from '../platform/validate.js';
 import { readPatientBundle } from '../sources/fhir/bundle.js';
 import { toTimeline } from '../sources/fhir/to-timeline.js';
-import { TASKS } from '../tasks/task.js';
 import { findVisit, latestVisit } from '../timeline/timeline.js';
 import { riskAssessment } from '../views/risk-assessment.js';
 import type { Dependencies } from './dependencies.js';
 
 const querySchema = z.object({
-  task: z.enum(TASKS),
+  task: z.string(),
   // The `+` of an offset that was not escaped arrives as a space.
   at: z
     .string()
@@ -22,8 +21,10 @@ const querySchema = z.object({
 
 /** `POST /fhir/$predict`: one patient's Bundle in, every outcome's probability out. */
 export function predict({ models, terminology, clock }: Dependencies): RequestHandler {
-  return (request, response) => {
+  return async (request, response) => {
     const query = validate(querySchema, request.query, 'invalid-input', 'Invalid parameter');
+    const model = models.get(query.task);
+    if (!model) throw new ForechartError('invalid-input', `task must be one of: ${[...models.keys()].join(', ')}.`);
     const now = clock();
     const at = query.at === undefined ? now : parseAsOf(query.at, 'at');
     const { patientId, chart, gaps } = readPatientBundle(request.body);
@@ -35,9 +36,8 @@ export function predict({ models, terminology, clock }: Dependencies): RequestHa
       if (!visit)
         throw new ForechartError('invalid-input', 'encounter: the Bundle has no valid, dated Encounter with that id.');
     }
-    const model = models[query.task];
     const occasion = { at, visit };
-    const assessment = riskAssessment(model, model.score(timeline, occasion), timeline, occasion, terminology);
+    const assessment = riskAssessment(model, await model.score(timeline, occasion), timeline, occasion, terminology);
     response.type('application/fhir+json').json(assessment);
   };
 }

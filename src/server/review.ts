@@ -1,18 +1,19 @@
 import { ForechartError } from '../platform/errors.js';
-import { TASKS } from '../tasks/task.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline } from '../timeline/timeline.js';
 import { type Review, reviewOf } from '../views/review.js';
 import { cardsFor } from './cards.js';
 import type { Service } from './services.js';
 
+const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'code-audit'];
+
 /** Every service's cards for one chart, outside any hook: as of now, a date, or an encounter. */
-export function reviewChart(
+export async function reviewChart(
   services: Iterable<Service>,
   terminology: Terminology,
   timeline: Timeline,
   { now, at, encounterId }: { now: number; at?: number; encounterId?: string },
-): Review {
+): Promise<Review> {
   const chosen = encounterId === undefined ? undefined : findVisit(timeline, encounterId);
   if (encounterId !== undefined && !chosen) {
     throw new ForechartError('invalid-input', 'The patient has no valid, dated Encounter with that id.');
@@ -22,18 +23,18 @@ export function reviewChart(
   const underWay = visit && (visit.state === 'open' || (visit.end ?? visit.start) >= present);
   const codedBy = at ?? Infinity;
 
-  const inOrder = [...services].sort((a, b) => TASKS.indexOf(a.task) - TASKS.indexOf(b.task));
-  const results = inOrder.map((service) => {
+  const inOrder = [...services].sort((a, b) => ORDER.indexOf(a.task) - ORDER.indexOf(b.task));
+  const results = inOrder.map(async (service) => {
     let occasion = { at: present, visit, codedBy };
-    if (service.task === 'next-visit') {
+    if (service.task !== 'code-audit') {
       if (chosen?.state === 'finished') occasion = { ...occasion, at: at ?? chosen.start };
       else if (!chosen && !underWay) occasion = { ...occasion, visit: undefined };
     } else if (!chosen && underWay && visit.code !== 'Visit/IP') {
       // An office visit under way has no codes to audit yet.
       occasion = { ...occasion, visit: undefined };
     }
-    const views = cardsFor(service, terminology, timeline, occasion, encounterId ?? occasion.visit?.id);
+    const views = await cardsFor(service, terminology, timeline, occasion, encounterId ?? occasion.visit?.id);
     return { service: service.id, at: occasion.at, encounterId: occasion.visit?.id, views };
   });
-  return reviewOf(timeline, present, results);
+  return reviewOf(timeline, present, await Promise.all(results));
 }

@@ -7,8 +7,11 @@ import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
 import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
 import { Store } from '../store/store.js';
+import { startEngine } from '../tensor/engine.js';
+import type { Device } from '../tensor/runtime.js';
 import { createApp } from './app.js';
-import { loadModels, loadServices } from './services.js';
+import { loadModels } from './models.js';
+import { loadServices } from './services.js';
 
 export interface ServerOptions {
   readonly config: Config;
@@ -16,6 +19,8 @@ export interface ServerOptions {
   /** 0 takes a free one. */
   readonly port: number;
   readonly host?: string;
+  /** The CPU by default. */
+  readonly device?: Device;
   readonly clock?: Clock;
   readonly logger?: Logger;
 }
@@ -34,7 +39,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     throw new ForechartError('invalid-config', `With no clients, Forechart listens on loopback only. ${advice}.`);
   }
   const terminology = loadSiteTerminology(config.terminology);
-  const models = loadModels(config);
+  // An idle engine holds nothing open, so a failure below need not close it.
+  const engine = startEngine({ device: options.device ?? 'cpu' });
+  const models = await loadModels(config, engine);
   const services = loadServices(config, models);
   const store = await Store.open(dataDir);
 
@@ -50,6 +57,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
     async close() {
       await server[Symbol.asyncDispose]();
+      await engine.close();
       await store.close();
     },
   };

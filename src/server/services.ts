@@ -1,17 +1,18 @@
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
+import { TOP_PERCENTS } from '../bundle/onset.js';
 import { SENSITIVE_GROUPS } from '../findings/card-rules.js';
+import { lookbackOf } from '../findings/onset-risk.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import { shippedPath } from '../platform/paths.js';
 import { readJsonFile, validate } from '../platform/validate.js';
-import { loadModel, type Model } from '../scoring/model.js';
+import type { Model } from '../scoring/model.js';
 import { isUsableTemplate, type Query, queryOf } from '../sources/fhir/queries.js';
-import type { Task } from '../tasks/task.js';
+import type { Models } from './models.js';
 
 const HOOKS = ['patient-view', 'encounter-start', 'encounter-discharge'] as const;
-export type Models = Readonly<Record<Task, Model>>;
 
 const probability = z.number().min(0).max(1);
 const count = z.int().min(0);
@@ -41,6 +42,11 @@ const definitionSchema = z
       holdBackNew: z.array(z.enum(SENSITIVE_GROUPS)).default([...SENSITIVE_GROUPS]),
     }),
     common.extend({
+      task: z.literal('onset'),
+      thresholds: z.strictObject({ topPercent: z.literal(TOP_PERCENTS), timesUsual: z.number().min(0) }),
+      cardLimit: count.min(1),
+    }),
+    common.extend({
       task: z.literal('code-audit'),
       thresholds: z.strictObject({ withCriterion: probability, withIndicator: probability }),
       cardLimit: count.min(1),
@@ -55,19 +61,36 @@ const definitionSchema = z
 
 export type Service = z.output<typeof definitionSchema> & {
   readonly id: string;
-  readonly model: Model;
-  /** The prefetch templates that this model has a use for. */
+  /** The task's model, or for `onset` every onset model. */
+  readonly models: readonly Model[];
+  readonly version: string;
+  /** The prefetch templates that these have a use for. */
   readonly queries: readonly Query[];
+  readonly drugLookbackDays: number;
 };
 
-/** The site's model for each task, or else the starter. */
-export function loadModels(config: Config): Models {
-  const load = (task: Task): Model => {
-    const model = loadModel(config.models[task] ?? shippedPath('models', task));
-    if (model.task === task) return model;
-    throw new ForechartError('invalid-config', `models.${task} is a bundle for the task ${model.task}.`);
+function assemble(id: string, definition: z.output<typeof definitionSchema>, all: Models): Service {
+  const models = [...all.values()].filter(({ task, onset }) => definition.task === (onset ? 'onset' : task));
+  const lookbacks = models.map(lookbackOf);
+  // The audit's criteria read all that it asks for. Otherwise, data that no model reads is not moved.
+  const isRead = ({ kind }: Query): boolean =>
+    definition.task === 'code-audit' ||
+    !kind ||
+    kind === 'visit' ||
+    kind === 'diagnosis' ||
+    lookbacks.some((lookback) => kind in lookback);
+  const queries = Object.entries(definition.prefetch)
+    .flatMap(([key, text]) => (text ? queryOf(key, text, definition.required.includes(key)) : []))
+    .filter(isRead);
+  const drugLookbackDays = Math.max(0, ...lookbacks.map(({ drug = 0 }) => drug));
+  return {
+    ...definition,
+    id,
+    models,
+    version: models.map(({ version }) => version).join('+'),
+    queries,
+    drugLookbackDays,
   };
-  return { 'next-visit': load('next-visit'), 'code-audit': load('code-audit') };
 }
 
 const settingsSchema = z.record(z.string(), z.unknown());
@@ -91,28 +114,15 @@ export function loadServices(config: Config, models: Models): ReadonlyMap<string
   if (unknown !== undefined) {
     throw new ForechartError('invalid-config', `services.${unknown}: there is no such service (${ids.join(', ')}).`);
   }
-  return new Map(
-    ids.map((id) => {
-      const file = readJsonFile(settingsSchema, shippedPath('cds-services', `${id}.json`), 'invalid-config');
-      const definition = validate(
-        definitionSchema,
-        overlay(file, config.services[id]),
-        'invalid-config',
-        `Service ${id}`,
-      );
-      const model = models[definition.task];
-      const queries = Object.entries(definition.prefetch)
-        .flatMap(([key, text]) => (text ? queryOf(key, text, definition.required.includes(key)) : []))
-        // The audit's criteria read all that it asks for. Otherwise, data that the model ignores is not moved.
-        .filter(
-          ({ kind }) =>
-            definition.task === 'code-audit' ||
-            !kind ||
-            kind === 'visit' ||
-            kind === 'diagnosis' ||
-            kind in model.lookbackDays,
-        );
-      return [id, { ...definition, id, model, queries }];
-    }),
-  );
+  const services = ids.map((id) => {
+    const file = readJsonFile(settingsSchema, shippedPath('cds-services', `${id}.json`), 'invalid-config');
+    const definition = validate(
+      definitionSchema,
+      overlay(file, config.services[id]),
+      'invalid-config',
+      `Service ${id}`,
+    );
+    return assemble(id, definition, models);
+  });
+  return new Map(services.filter(({ models }) => models.length > 0).map((service) => [service.id, service]));
 }

@@ -1,7 +1,10 @@
 import type { Timeline, Visit } from '../timeline/timeline.js';
 
+/** The tasks that are built in. An onset task is a file, under any other name. */
 export const TASKS = ['next-visit', 'code-audit'] as const;
 export type Task = (typeof TASKS)[number];
+
+export const TASK_NAME = /^[a-z][a-z0-9-]{0,63}$/;
 
 /** When a prediction is made, and the visit that it is about. */
 export interface Occasion {
@@ -13,3 +16,6 @@ export interface Occasion {
 export interface Example extends Occasion {
   readonly timeline: Timeline;
 }
+
+/** The tasks that have a recipe and a starter model in models/. */
+export const STARTER_TASKS = ['next-visit', 'onset-1y', 'onset-3y', 'code-audit'] as const;

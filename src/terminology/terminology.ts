@@ -1,3 +1,4 @@
+import { type Answer, HABITS, resolveAnswer } from './answers.js';
 import { type Coding, loadCodeSystems, type StandardCode } from './code-systems.js';
 import { type Diagnosis, loadIcd9Rows, loadSnomedMap, resolveDiagnosis } from './diagnoses.js';
 import { ingredientsByCode, ingredientsByName, loadDrugs } from './drugs.js';
@@ -22,6 +23,8 @@ export interface Terminology {
   diagnosis(codings: readonly Coding[]): Diagnosis | undefined;
   /** One token for equivalent LOINC codes, and the value in its canonical unit. A missing unit is never guessed. */
   measurement(codings: readonly Coding[], quantity?: Quantity): Measurement;
+  /** A test's token, and the first of `answers` (codes or words) that is a known categorical result. */
+  answer(codings: readonly Coding[], answers: readonly string[]): Answer | undefined;
   /** Ingredient tokens, none if unmapped: from an ingredient's code, else the site's map, else the names in the text. */
   drug(codings: readonly Coding[], texts?: readonly string[]): readonly string[];
   procedure(codings: readonly Coding[]): string | undefined;
@@ -69,6 +72,10 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
       const { native, siteMapped } = standardCodes(codings);
       return resolveMeasurement(native.concat(siteMapped), quantity);
     },
+    answer(codings, answers) {
+      const { native, siteMapped } = standardCodes(codings);
+      return resolveAnswer(native.concat(siteMapped), answers);
+    },
     drug(codings, texts = []) {
       const { native, siteMapped } = standardCodes(codings);
       return (
@@ -92,7 +99,7 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
 function title(token: string): string | undefined {
   const [prefix, code = ''] = token.split('/');
   if (prefix === 'ICD10CM') return icd10cmTitle(code);
-  if (prefix === 'LOINC') return loadLabTests().get(code)?.name;
+  if (prefix === 'LOINC') return loadLabTests().get(code)?.name ?? HABITS.get(token);
   return prefix === 'RxNorm' ? loadDrugs().ingredients.get(code)?.name : undefined;
 }
 

@@ -22,6 +22,8 @@ export interface TimelineEvent {
   readonly visit?: string;
   /** A measurement's result, in the canonical unit of its code. */
   readonly value?: number;
+  /** A result that is no number: `positive`, `negative`, or for a habit `current`, `former`, `never`, `none`. */
+  readonly answer?: string;
   readonly comparator?: '<' | '<=' | '>=' | '>';
   /** A diagnosis's rank in its visit; 1 is the principal one. */
   readonly rank?: number;
@@ -93,6 +95,7 @@ export function compareEvents(a: TimelineEvent, b: TimelineEvent): number {
     a.time - b.time ||
     compareText(a.code, b.code) ||
     (a.value ?? 0) - (b.value ?? 0) ||
+    compareText(a.answer ?? '', b.answer ?? '') ||
     compareText(a.source ?? '', b.source ?? '')
   );
 }
@@ -135,4 +138,9 @@ export function countOmissions({ omissions }: Timeline): Partial<Record<Omission
   const counts: Partial<Record<Omission['kind'], number>> = {};
   for (const { kind } of omissions) counts[kind] = (counts[kind] ?? 0) + 1;
   return counts;
+}
+
+/** Whether the result is surely `limit` or more. `<200` is not. */
+export function isAtLeast({ value, comparator }: TimelineEvent, limit: number): boolean {
+  return value !== undefined && value >= limit && !comparator?.startsWith('<');
 }

@@ -18,7 +18,7 @@ export interface Design {
 }
 
 export interface DesignOptions {
-  view(example: Example): ChartView;
+  view(example: Example): Pick<ChartView, 'features' | 'extent'>;
   isWanted(column: DesignColumn): boolean;
   /** A feature that fewer people have is left out: it teaches little, and could point to a person. */
   readonly minPeople: number;

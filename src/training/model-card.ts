@@ -1,9 +1,12 @@
 // The outline is the nine groups of source attributes that ONC's HTI-1 rule lists for a predictive intervention.
 
-import type { Description } from '../bundle/format.js';
-import { formatCount, formatReport, formatTable } from '../evaluation/format.js';
-import type { Recipe } from './recipe.js';
-import type { Training } from './train.js';
+import { formatReport } from '../evaluation/format.js';
+import { formatCount, formatTable } from '../evaluation/table.js';
+import type { Lookback } from '../features/feature.js';
+import type { Range } from '../features/ranges.js';
+import { onsetCardText } from './onset/card.js';
+import type { AuditRecipe, NextVisitRecipe } from './recipe.js';
+import { isOnsetTraining, type Training } from './train.js';
 
 /** Credit and known faults of the public cohorts, by their `dataset_name`. */
 const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }>> = {
@@ -12,6 +15,18 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
       'Medical Expenditure Panel Survey, 2016 to 2018, Agency for Healthcare Research and Quality (AHRQ). Public use: statistical analysis only, no re-identification.',
     caution:
       "MEPS diagnoses are reported by households and dated by month. It has no labs, at most three years of a person, and one year's drugs, dated 31 December. A real chart is longer and denser.",
+  },
+  'meps-years': {
+    source:
+      'Medical Expenditure Panel Survey, 2017 to 2023, Agency for Healthcare Research and Quality (AHRQ). Public use: statistical analysis only, no re-identification.',
+    caution:
+      'MEPS diagnoses are reported by households, a year at a time, so an onset is a first report, and I21 often means an old infarction. It has no labs, almost no smoking, and at most four years of a person.',
+  },
+  olmsted: {
+    source:
+      "Mayo Clinic's fatty-liver cases and their matched controls in Olmsted County, Minnesota (Allen 2018), from R's `survival` package, LGPL.",
+    caution:
+      'Fatty liver is far commoner in this cohort than in a clinic. It has ten diagnoses, HDL, BMI and systolic pressure, and no drugs. Many of its people have no blood pressure on record, so merely having one moves a score. Its diastolic pressures repeat the systolic ones and are not used.',
   },
   nhanes: {
     source:
@@ -41,15 +56,36 @@ const TASK_TEXT = {
   },
 } as const;
 
-export function modelCard({ bundle: { description }, record }: Training): string {
-  const { task, cohorts, labels, lookbackDays, starter } = description;
-  const text = TASK_TEXT[task];
+/** What a card says that depends on the task. */
+export interface CardText {
+  readonly output: string;
+  readonly method: string;
+  readonly purpose: string;
+  readonly lookbackDays: Lookback;
+  readonly blindTo: string;
+  /** What a training row is. */
+  readonly rows: string;
+  readonly cautions?: readonly string[];
+  readonly development?: readonly string[];
+}
+
+function textOf(training: Training): CardText {
+  if (isOnsetTraining(training)) return onsetCardText(training.bundle, training.record);
+  const { task, lookbackDays } = training.bundle.description;
+  return { ...TASK_TEXT[task], method: methodOf(training.record.recipe), lookbackDays, rows: 'visits' };
+}
+
+export function modelCard(training: Training): string {
+  const { bundle, record } = training;
+  const { task, cohorts, labels, ranges, starter } = bundle.description;
+  const text = textOf(training);
+  const { lookbackDays } = text;
   const known = cohorts.flatMap((name) => PUBLIC_COHORTS[name] ?? []);
   const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} (${formatCount(days)} days)`);
   const sections = {
     Details: [
-      `For each of ${labels.length} ICD-10-CM categories, ${text.output}. ${methodOf(record.recipe)}`,
-      `Inputs: age, sex, and these events, as far back as is shown: ${inputs.join(', ')}. ${text.blindTo}`,
+      `For each of ${labels.length} ICD-10-CM categories, ${text.output}. ${text.method}`,
+      `Inputs: age, sex, and these events, as far back as is shown: ${inputs.join(', ')}. ${text.blindTo}`.trimEnd(),
       starter
         ? 'This is a starter model, trained by the Forechart project on public cohorts.'
         : 'It was trained with `forechart train`. Whoever trained it is its developer.',
@@ -58,12 +94,14 @@ export function modelCard({ bundle: { description }, record }: Training): string
     Cautions: [
       'It has no regulatory clearance. It reads structured data only, and no notes.',
       ...known.map(({ caution }) => caution),
+      ...(text.cautions ?? []),
       'Its probabilities do not hold for a chart of unknown age or sex, or outside these ranges:',
-      rangeTable(description),
+      rangeTable(ranges),
     ],
     'Development data': [
-      `${formatCount(record.rows)} visits of ${formatCount(record.people)} people, from:`,
+      `${formatCount(record.rows)} ${text.rows} of ${formatCount(record.people)} people, from:`,
       cohorts.map((name) => `- \`${name}\`. ${PUBLIC_COHORTS[name]?.source ?? "The developer's own data."}`).join('\n'),
+      ...(text.development ?? []),
       ...record.notes,
     ],
     'Fairness process': [
@@ -81,7 +119,7 @@ export function modelCard({ bundle: { description }, record }: Training): string
   return `${[`# Model card: ${task}`, ...body].join('\n\n')}\n`;
 }
 
-function methodOf(recipe: Recipe): string {
+function methodOf(recipe: NextVisitRecipe | AuditRecipe): string {
   if (recipe.task === 'code-audit') {
     return 'One logistic regression a category, calibrated out of fold, for hospital stays apart from other visits.';
   }
@@ -91,7 +129,7 @@ function methodOf(recipe: Recipe): string {
   return `One ${learner} a category (SCOPE), with isotonic calibration on the tuning people, ${calibration}.`;
 }
 
-function rangeTable({ ranges }: Description): string {
+function rangeTable(ranges: readonly Range[]): string {
   const rows = ranges.filter(({ measure }) => measure !== 'sex');
   return formatTable(
     ['measure', 'from', 'to'],

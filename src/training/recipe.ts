@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { ASPECTS } from '../features/next-visit.js';
 import { shippedPath } from '../platform/paths.js';
-import { readJsonFile } from '../platform/validate.js';
-import type { Task } from '../tasks/task.js';
+import { readJsonFile, validate } from '../platform/validate.js';
+import { TASKS } from '../tasks/task.js';
+import { type OnsetRecipe, onsetRecipeSchema } from './onset/recipe.js';
 
 export const LEARNERS = ['logistic', 'forest'] as const;
 export const CALIBRATIONS = ['pooled', 'per-label'] as const;
@@ -88,13 +89,18 @@ const auditSchema = z.strictObject({
 export type NextVisitRecipe = z.infer<typeof nextVisitSchema>;
 export type AuditRecipe = z.infer<typeof auditSchema>;
 export type AuditLabel = z.infer<typeof auditLabelSchema>;
-export type Recipe = NextVisitRecipe | AuditRecipe;
+export type Recipe = NextVisitRecipe | AuditRecipe | OnsetRecipe;
 
 export function readRecipe(path: string): Recipe {
-  return readJsonFile(z.discriminatedUnion('task', [nextVisitSchema, auditSchema]), path, 'invalid-config');
+  const json = readJsonFile(z.record(z.string(), z.unknown()), path, 'invalid-config');
+  const isBuiltIn = TASKS.some((task) => task === json.task) && !('onset' in json);
+  const schema: z.ZodType<Recipe> = isBuiltIn
+    ? z.discriminatedUnion('task', [nextVisitSchema, auditSchema])
+    : onsetRecipeSchema;
+  return validate(schema, json, 'invalid-config', path);
 }
 
 /** The recipe that a task's starter model was trained by. */
-export function starterRecipePath(task: Task): string {
+export function starterRecipePath(task: string): string {
   return shippedPath('models', 'tasks', `${task}.json`);
 }

@@ -1,20 +1,22 @@
 import type { Bundle } from '../bundle/format.js';
+import { isOnset } from '../bundle/onset.js';
 import { auditFigures } from '../evaluation/code-audit.js';
 import { evaluate, type Report } from '../evaluation/evaluate.js';
-import { sample, seededRandom } from '../learners/random.js';
 import { ForechartError } from '../platform/errors.js';
 import type { Cohort } from '../sources/meds/meds.js';
 import { type AuditExample, readAuditExamples } from '../tasks/code-audit.js';
-import { compareText, type Timeline } from '../timeline/timeline.js';
+import { compareText } from '../timeline/timeline.js';
 import { fitCodeAudit } from './code-audit.js';
-import { fitNextVisit, type People } from './next-visit.js';
+import { fitNextVisit } from './next-visit.js';
+import { type OnsetRun, trainOnset } from './onset/train.js';
 import { noProgress, type Progress } from './progress.js';
 import type { AuditRecipe, NextVisitRecipe, Recipe } from './recipe.js';
+import { splitPeople } from './splits.js';
 import type { WindowTrial } from './windows.js';
 
 /** What a bundle records of its training, as `metrics.json`. */
 export interface TrainingRecord {
-  readonly recipe: Recipe;
+  readonly recipe: NextVisitRecipe | AuditRecipe;
   readonly people: number;
   readonly rows: number;
   readonly windowTrials: readonly WindowTrial[];
@@ -23,51 +25,62 @@ export interface TrainingRecord {
   readonly notes: readonly string[];
 }
 
-export interface Training {
+interface Fit {
   readonly bundle: Bundle;
   readonly record: TrainingRecord;
 }
 
-/** Of the training people, when the cohorts have no tuning split. */
-const TUNING_SHARE = 1 / 8;
+type OnsetTraining = Awaited<ReturnType<typeof trainOnset>>;
+export type Training = Fit | OnsetTraining;
+
+export function isOnsetTraining(training: Training): training is OnsetTraining {
+  return isOnset(training.bundle);
+}
 
 /** Fits, calibrates, and reports on `held_out`, which has no part in any choice. */
 export async function train(
   cohorts: readonly Cohort[],
   recipe: Recipe,
-  { starter = false, progress = noProgress }: { starter?: boolean; progress?: Progress } = {},
+  {
+    starter = false,
+    progress = noProgress,
+    ...rest
+  }: Omit<OnsetRun, 'progress'> & { starter?: boolean; progress?: Progress },
 ): Promise<Training> {
   assertUsable(cohorts);
-  const fitted =
+  const run = { ...rest, progress };
+  const { bundle, record } =
+    'onset' in recipe ? await trainOnset(cohorts, recipe, run) : await trainBuiltIn(cohorts, recipe, run);
+  const description = { ...bundle.description, starter, cohorts: cohorts.map(({ name }) => name) };
+  const unevaluated =
+    record.reports.length === 0 ? ['There is no held_out split, so the model has not been evaluated.'] : [];
+  return {
+    bundle: { ...bundle, description },
+    record: { ...record, notes: [...record.notes, ...unevaluated] },
+  } as Training;
+}
+
+async function trainBuiltIn(
+  cohorts: readonly Cohort[],
+  recipe: NextVisitRecipe | AuditRecipe,
+  { engine, progress }: OnsetRun,
+): Promise<Fit> {
+  const { bundle, record } =
     recipe.task === 'next-visit'
       ? trainNextVisit(cohorts, recipe, progress)
       : await trainAudit(cohorts, recipe, progress);
-  const { description, weights } = fitted.bundle;
-  const bundle = { weights, description: { ...description, starter, cohorts: cohorts.map(({ name }) => name) } };
-
-  const reports = [...fitted.record.reports];
+  const reports = [...record.reports];
   const reportable = cohorts.filter(({ splits }) => splits.has('held_out'));
   for (const [done, cohort] of reportable.entries()) {
     progress('Scoring held_out', done, reportable.length);
-    reports.push(await evaluate(bundle, cohort, 'held_out'));
+    reports.push(await evaluate(bundle, cohort, 'held_out', engine));
     progress('Scoring held_out', done + 1, reportable.length);
   }
-  const notes = [...fitted.record.notes];
-  if (reports.length === 0) notes.push('There is no held_out split, so the model has not been evaluated.');
-  return { bundle, record: { ...fitted.record, reports, notes } };
+  return { bundle, record: { ...record, reports } };
 }
 
-function trainNextVisit(cohorts: readonly Cohort[], recipe: NextVisitRecipe, progress: Progress): Training {
-  const everyoneIn = (split: string): Timeline[] => cohorts.flatMap(({ splits }) => splits.get(split) ?? []);
-  let people: People = { train: everyoneIn('train'), tuning: everyoneIn('tuning') };
-  const notes = [];
-  if (people.tuning.length === 0) {
-    const tuning = new Set(
-      sample(people.train, Math.floor(people.train.length * TUNING_SHARE), seededRandom(recipe.seed)),
-    );
-    people = { train: people.train.filter((person) => !tuning.has(person)), tuning: [...tuning] };
-    notes.push(`There is no tuning split, so ${tuning.size} training people were set aside as one.`);
-  }
+function trainNextVisit(cohorts: readonly Cohort[], recipe: NextVisitRecipe, progress: Progress): Fit {
+  const { people, notes } = splitPeople(cohorts, recipe.seed);
   const { windowTrials, trainingRows, ...bundle } = fitNextVisit(people, recipe, progress);
   return {
     bundle,
@@ -76,7 +89,7 @@ function trainNextVisit(cohorts: readonly Cohort[], recipe: NextVisitRecipe, pro
 }
 
 /** The recipe fixes every choice and calibration is out of fold, so the audit leaves `tuning` for comparing recipes. */
-async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<Training> {
+async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<Fit> {
   const folders = Object.values(recipe.labels).map(({ folder }) => folder);
   let examples: AuditExample[] = [];
   for (const cohort of cohorts) {

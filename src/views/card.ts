@@ -26,7 +26,8 @@ export interface Card {
 /** A card, with what the store keeps of it. */
 export interface CardView {
   readonly card: Card;
-  readonly findings: readonly { readonly code: string; readonly probability: number }[];
+  /** `task` is there where a service has several. A possibly undiagnosed disease has no probability. */
+  readonly findings: readonly { readonly code: string; readonly probability?: number; readonly task?: string }[];
   /** Equal for two cards that say the same on the same grounds, though their probabilities drift by the day. */
   readonly substance: string;
 }

@@ -1,23 +1,10 @@
 import type { AuditReport, SuspectedCondition } from '../findings/audit/code-audit.js';
-import type { Indicator } from '../findings/audit/indicator.js';
 import { isCalibrated } from '../findings/finding.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Visit } from '../timeline/timeline.js';
 import { type CardView, makeCard } from './card.js';
 import { escapeMarkdown } from './markdown.js';
-import { describeDriver, describeEvent, describeLimits, percent } from './phrases.js';
-
-const MAX_EVENTS_CITED = 3;
-
-function cite({ statement, events }: Indicator, terminology: Terminology): string {
-  const cited = events.slice(-MAX_EVENTS_CITED).map((event) => describeEvent(event, terminology));
-  const rest = events.length > MAX_EVENTS_CITED ? `, and ${events.length - MAX_EVENTS_CITED} earlier` : '';
-  return `- ${escapeMarkdown(`${statement}: ${cited.join(', ')}${rest}`)}`;
-}
-
-function describeNotAssessed(names: readonly string[]): string {
-  return names.length > 0 ? `**Not assessed**, so not ruled out: ${names.join(', ')}.` : '';
-}
+import { citeIndicator, describeDriver, describeLimits, describeNotAssessed, percent } from './phrases.js';
 
 function suspectedCard(
   { code, name, probability, indicators, drivers }: SuspectedCondition,
@@ -34,7 +21,7 @@ function suspectedCard(
     summary: `Suspected ${name} (${code}) is not among this ${noun}'s diagnoses`,
     indicator: indicators.some(({ criterion }) => criterion) ? 'warning' : 'info',
     paragraphs: [
-      `**Clinical indicators**\n\n${indicators.map((indicator) => cite(indicator, terminology)).join('\n')}`,
+      `**Clinical indicators**\n\n${indicators.map((indicator) => citeIndicator(indicator, terminology)).join('\n')}`,
       `**Model:** ${estimate}.${reasons && ` Raised by ${escapeMarkdown(reasons)}.`}`,
       "**Next step:** check the notes, and query the provider if they are silent. A code rests on the provider's " +
         `statement, never on results alone.${code === 'E11' ? ' E11 stands here for any type of diabetes.' : ''}`,

@@ -1,10 +1,12 @@
-// The words that cards share. All of them are plain text, to be escaped by whoever puts them in Markdown.
+// The words that cards share. They are plain text, to be escaped by whoever puts them in Markdown, unless they say otherwise.
 
+import type { Indicator } from '../findings/audit/indicator.js';
 import type { Limits, Person } from '../findings/finding.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import type { Driver, Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Omission, TimelineEvent } from '../timeline/timeline.js';
+import { escapeMarkdown } from './markdown.js';
 
 const MAX_UNMAPPED_NAMED = 3;
 
@@ -15,6 +17,11 @@ const NOUNS: Readonly<Record<Omission['kind'], readonly [string, string]>> = {
   procedure: ['procedure', 'procedures'],
   insurance: ['coverage', 'coverages'],
   visit: ['visit', 'visits'],
+};
+
+export const VISITS: Partial<Record<string, string>> = {
+  'Visit/ER': 'an emergency visit',
+  'Visit/IP': 'a hospital stay',
 };
 
 export const bareCode = (token: string): string => token.slice(token.indexOf('/') + 1);
@@ -33,10 +40,26 @@ export function nameOf({ kind, code }: TimelineEvent, terminology: Terminology):
 }
 
 /** `2.1 mg/dL`, or nothing for an event that has no value. */
-export function valueOf({ code, value, comparator }: TimelineEvent, terminology: Terminology): string {
-  if (value === undefined) return '';
+function valueOf({ code, value, answer = '', comparator }: TimelineEvent, terminology: Terminology): string {
+  return value === undefined ? answer : withUnit(`${comparator ?? ''}${figure(value)}`, code, terminology);
+}
+
+const figure = (value: number): number => Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5));
+
+function withUnit(figures: string, code: string, terminology: Terminology): string {
   const unit = terminology.unit(code) ?? '';
-  return `${comparator ?? ''}${Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5))}${unit === '%' ? unit : ` ${unit}`}`.trimEnd();
+  return `${figures}${unit === '%' ? unit : ` ${unit}`}`.trimEnd();
+}
+
+/** `31 to 39 mg/dL`, `under 31 mg/dL`. */
+export function describeRange(
+  code: string,
+  { from, below }: { from?: number; below?: number },
+  terminology: Terminology,
+): string {
+  if (from === undefined) return withUnit(`under ${figure(below!)}`, code, terminology);
+  if (below === undefined) return `${withUnit(`${figure(from)}`, code, terminology)} or more`;
+  return withUnit(`${figure(from)} to ${figure(below)}`, code, terminology);
 }
 
 /** `Creatinine 2.1 mg/dL (2026-03-01)`, `metformin (2026-03-01)`, `E11.9 (2026-03-01)`. */
@@ -54,7 +77,7 @@ export function describeDriver(
   const last = events.findLast(({ undated }) => !undated) ?? events.at(-1);
   if (subject === 'age' && age !== undefined) return `age ${Math.floor(age)}`;
   if (subject === 'sex' && sex !== undefined) return sex;
-  if (!last) return subject === 'Visit/IP' ? 'a hospital stay' : subject;
+  if (!last) return VISITS[subject] ?? subject;
   if (last.kind === 'measurement') return describeEvent(last, terminology);
   const title =
     last.kind === 'diagnosis' && !last.code.startsWith(`ICD10CM/${about}`) ? shortTitle(last.code, terminology) : '';
@@ -97,7 +120,7 @@ export function describeOmissions(
     .join(', ');
 }
 
-function describeRange({ measure, value, low, high }: Limits['outOfRange'][number]): string {
+function describeExcursion({ measure, value, low, high }: Limits['outOfRange'][number]): string {
   return `${measure} ${value === undefined ? 'unknown' : Math.round(value)}, against ${Math.round(low)} to ${Math.round(high)}`;
 }
 
@@ -106,8 +129,22 @@ export function describeLimits({ unread, unmapped, outOfRange }: Limits, model: 
   return [
     unread.length > 0 && `Incomplete chart. Could not read: ${unread.join('; ')}.`,
     outOfRange.length > 0 &&
-      `This chart is outside the range that the model was trained on (${outOfRange.map(describeRange).join('; ')}).`,
+      `This chart is outside the range that the model was trained on (${outOfRange.map(describeExcursion).join('; ')}).`,
     unmapped.length > 0 && `Not mapped, so not used: ${describeOmissions(unmapped)}.`,
     model.starter && "Starter model, trained on public cohorts and not validated on this site's patients.",
   ].filter((sentence) => sentence !== false);
+}
+
+const MAX_EVENTS_CITED = 3;
+
+/** A list item, in Markdown. */
+export function citeIndicator({ statement, events }: Indicator, terminology: Terminology): string {
+  const cited = events.slice(-MAX_EVENTS_CITED).map((event) => describeEvent(event, terminology));
+  const rest = events.length > MAX_EVENTS_CITED ? `, and ${events.length - MAX_EVENTS_CITED} earlier` : '';
+  return `- ${escapeMarkdown(`${statement}: ${cited.join(', ')}${rest}`)}`;
+}
+
+/** A paragraph, in Markdown; empty if all was assessed. */
+export function describeNotAssessed(names: readonly string[]): string {
+  return names.length > 0 ? `**Not assessed**, so not ruled out: ${escapeMarkdown(names.join(', '))}.` : '';
 }

@@ -15,7 +15,7 @@ export interface Review {
     readonly at: string;
     readonly encounterId?: string;
     /** Each finding with the uuid of its card. Its probability is here even when the card holds it back. */
-    readonly findings: readonly { code: string; probability: number; card: string }[];
+    readonly findings: readonly (CardView['findings'][number] & { card: string })[];
   }[];
   /** The number of events of each kind that were known. */
   readonly events: Readonly<Record<EventKind, number>>;

@@ -1,5 +1,6 @@
 import type { CodeableConcept, RiskAssessment } from 'fhir/r4.js';
 import { limitsOf } from '../findings/finding.js';
+import { DAY_MS } from '../platform/time.js';
 import type { Model, Scores } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { EVENT_KINDS, type Timeline, type Visit } from '../timeline/timeline.js';
@@ -27,6 +28,11 @@ export function riskAssessment(
 ): RiskAssessment {
   const limits = limitsOf(timeline, EVENT_KINDS, ({ time = at }) => time <= at, scores.outOfRange);
   const notes = describeLimits(limits, model).map((sentence) => ({ text: escapeMarkdown(sentence) }));
+  const start = new Date(at).toISOString();
+  const whenPeriod = model.onset && { start, end: new Date(at + model.onset.onset.horizonDays * DAY_MS).toISOString() };
+  const prediction = outcomesOf(model, terminology)
+    .map((outcome, label) => ({ outcome, probabilityDecimal: scores.probabilities[label]!, whenPeriod }))
+    .filter(({ probabilityDecimal }) => !Number.isNaN(probabilityDecimal));
   return {
     resourceType: 'RiskAssessment',
     status: 'final',
@@ -34,11 +40,8 @@ export function riskAssessment(
     method: { coding: [{ system: 'urn:forechart:model', code: model.version }] },
     subject: { reference: `Patient/${timeline.patientId}` },
     ...(visit && { encounter: { reference: `Encounter/${visit.id}` } }),
-    occurrenceDateTime: new Date(at).toISOString(),
-    prediction: outcomesOf(model, terminology).map((outcome, label) => ({
-      outcome,
-      probabilityDecimal: scores.probabilities[label]!,
-    })),
+    occurrenceDateTime: start,
+    ...(prediction.length > 0 && { prediction }),
     ...(notes.length > 0 && { note: notes }),
   };
 }

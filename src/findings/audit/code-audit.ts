@@ -77,17 +77,17 @@ function lostResult({ tests, testNames }: AuditedCondition, stay: Stay, unmapped
 }
 
 /** The conditions that the visit's results, drugs and history point to, and that its diagnoses lack. */
-export function auditCodes(
+export async function auditCodes(
   model: Model,
   timeline: Timeline,
   occasion: Occasion & { readonly visit: Visit },
   { thresholds, cardLimit }: CodeAuditSettings,
-): AuditReport {
+): Promise<AuditReport> {
   const { at, visit, codedBy } = occasion;
   const { from, to } = visitWindow(visit, at);
   const isDuring = ({ visit: id, time = to }: { visit?: string; time?: number }): boolean =>
     id === undefined ? time >= from && time <= to : id === visit.id;
-  const scores = model.score(timeline, occasion);
+  const scores = await model.score(timeline, occasion);
   const limits = limitsOf(
     timeline,
     ['visit', 'diagnosis', 'measurement', 'drug', 'procedure'],
@@ -124,7 +124,13 @@ export function auditCodes(
       ({ events }) => stay.inpatient || events.some((event) => event.kind !== 'diagnosis' && isDuring(event)),
     );
     if (bears && probability >= threshold) {
-      findings.push({ code, name, probability, indicators, drivers: strongestDrivers(scores, label, DRIVERS_SHOWN) });
+      findings.push({
+        code,
+        name,
+        probability,
+        indicators,
+        drivers: await strongestDrivers(scores, label, DRIVERS_SHOWN),
+      });
     } else if (limits.unread.length > 0 || lostResult(condition, stay, limits.unmapped)) {
       notAssessed.push(name);
     }

@@ -1,6 +1,7 @@
 import { DIAGNOSES, DRUGS, LABS } from '../../features/stay/concepts.js';
 import type { Result, Stay } from '../../features/stay/stay.js';
-import { criterion, type Indicator, isAtLeast, lastOfEach, support } from './indicator.js';
+import { isAtLeast } from '../../timeline/timeline.js';
+import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
 
 /** The ADA's thresholds, diabetes drugs and an earlier diagnosis. Short-acting insulin alone is no indicator. */
 export function diabetesIndicators(stay: Stay): Indicator[] {

@@ -23,8 +23,3 @@ export function lastOfEach(valueSet: ValueSet, events: readonly TimelineEvent[])
   const last = new Map(events.filter(({ code }) => valueSet(code)).map((event) => [event.code, event]));
   return [...last.values()].sort((a, b) => a.time - b.time);
 }
-
-/** Whether the result is surely `limit` or more. `<200` is not. */
-export function isAtLeast({ value, comparator }: TimelineEvent, limit: number): boolean {
-  return value !== undefined && value >= limit && !comparator?.startsWith('<');
-}

@@ -9,7 +9,8 @@ import {
 } from '../../features/stay/kidney.js';
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
 import { DAY_MS, YEAR_MS } from '../../platform/time.js';
-import { criterion, type Indicator, isAtLeast, lastOfEach, support } from './indicator.js';
+import { isAtLeast } from '../../timeline/timeline.js';
+import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;

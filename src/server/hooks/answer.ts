@@ -67,7 +67,7 @@ export async function answerHook(
       const visit = visitIn(encounters);
       const at = presentFor(visit, now);
       const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
-      const since = from - (service.model.lookbackDays.drug ?? 0) * DAY_MS;
+      const since = from - service.drugLookbackDays * DAY_MS;
       await reader.readMedications((record) => {
         const timing = timingOf(record, encounters, dates);
         const time = momentIn(timing)?.time ?? to;
@@ -95,5 +95,5 @@ export async function answerHook(
   if (encounterId !== undefined) visit ??= { id: encounterId, code: 'Visit/OP', start: now, state: 'open' };
 
   const occasion = { at: presentFor(visit, now), visit, codedBy: Infinity };
-  return { views: cardsFor(service, terminology, timeline, occasion, encounterId), timeline };
+  return { views: await cardsFor(service, terminology, timeline, occasion, encounterId), timeline };
 }

@@ -26,7 +26,7 @@ export async function deliver(
       patient_id: context.patientId,
       encounter_id: context.encounterId ?? null,
       user_id: context.userId,
-      model_version: service.model.version,
+      model_version: service.version,
       delivery: service.silent ? 'silent' : overridden ? 'suppressed' : 'shown',
       fingerprint,
       findings: JSON.stringify(findings),

@@ -14,9 +14,9 @@ type ServiceRequest = Request<{ id: string }>;
 /** https://cds-hooks.hl7.org/#discovery. A service is listed once for each of its hooks. The CDS Hooks sandbox keeps only the last. */
 function discovery(services: Iterable<Service>): object {
   return {
-    services: [...services].flatMap(({ id, hooks, title, description, model, queries }) => {
+    services: [...services].flatMap(({ id, hooks, title, description, version, queries }) => {
       const prefetch = Object.fromEntries(queries.map(({ key, template }) => [key, template]));
-      return hooks.map((hook) => ({ id, hook, title, description, version: model.version, prefetch }));
+      return hooks.map((hook) => ({ id, hook, title, description, version, prefetch }));
     }),
   };
 }

@@ -47,6 +47,16 @@ function measuredIn(result: Observation | ObservationComponent): Measured | unde
   return written && { ...written, comparator: written.comparator ?? comparator };
 }
 
+/** The ways in which a result that is no number is put. */
+function answersIn({
+  valueCodeableConcept: concept,
+  valueString,
+  valueBoolean,
+}: Observation | ObservationComponent): string[] {
+  const coded = codingsOf(concept).flatMap(({ code, display }) => [code, display]);
+  return [...coded, concept?.text, valueString, valueBoolean?.toString()].filter((text) => typeof text === 'string');
+}
+
 function readResult(reading: Reading, stamp: Stamp, result: Observation | ObservationComponent): void {
   const measured = measuredIn(result);
   // A panel, or a test with no result, states no fact.
@@ -60,6 +70,9 @@ function readResult(reading: Reading, stamp: Stamp, result: Observation | Observ
       if ('code' in mapped) return reading.emit(stamp, mapped.code, { value: mapped.value, comparator });
     }
   }
+
+  const answered = measured ? undefined : reading.terminology.answer(codings, answersIn(result));
+  if (answered) return reading.emit(stamp, answered.code, { answer: answered.answer });
 
   const test = reading.terminology.measurement(codings);
   const { label, coding } = labelOf(result.code);

@@ -15,6 +15,7 @@ export interface MedsRow {
   readonly time?: number;
   readonly code: string;
   readonly value?: number;
+  readonly text?: string;
   readonly unit?: string;
   readonly visit?: string;
   readonly end?: number;
@@ -76,7 +77,9 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
       } else if (meaning.is === 'events') {
         for (const code of meaning.codes) add(meaning.kind, code, meaning.translated && { translated: true });
       } else if (meaning.is === 'unmapped') {
-        if (row.value === undefined) omit(meaning.kind, meaning.coding.system === 'LOINC' ? 'value' : 'code');
+        const answered = row.value === undefined && row.text && terminology.answer([meaning.coding], [row.text]);
+        if (answered) add('measurement', answered.code, { answer: answered.answer });
+        else if (row.value === undefined) omit(meaning.kind, meaning.coding.system === 'LOINC' ? 'value' : 'code');
         else {
           const result = terminology.measurement([meaning.coding], { value: row.value, unit: row.unit });
           if ('unmapped' in result) omit(meaning.kind, result.unmapped);

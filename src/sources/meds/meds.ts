@@ -40,6 +40,7 @@ const DATA_COLUMNS: readonly ColumnRequest[] = [
   { name: 'unit', as: 'text', optional: true },
   { name: 'visit_id', as: 'id', optional: true },
   { name: 'end', as: 'instant', optional: true },
+  { name: 'text_value', as: 'text', optional: true },
 ];
 const STANDARD_SPLITS = ['train', 'tuning', 'held_out'];
 
@@ -63,8 +64,8 @@ export async function readCohort(dir: string, { split, terminology }: ReadOption
     (listed.size > 0 ? 'unassigned' : 'train');
 
   const people = new Map<string, { split: string; rows: MedsRow[] }>();
-  type Row = Nullable<[string, number, string, number, string, string, number]>;
-  await readParquet<Row>(files, DATA_COLUMNS, ([id, time, code, value, unit, visit, end], file) => {
+  type Row = Nullable<[string, number, string, number, string, string, number, string]>;
+  await readParquet<Row>(files, DATA_COLUMNS, ([id, time, code, value, unit, visit, end, text], file) => {
     if (id === null || code === null) {
       throw new ForechartError('invalid-input', `${file} has a row with no ${id === null ? 'subject_id' : 'code'}`);
     }
@@ -75,6 +76,7 @@ export async function readCohort(dir: string, { split, terminology }: ReadOption
       code,
       time: time ?? undefined,
       value: Number.isFinite(value) ? value! : undefined,
+      text: text ?? undefined,
       unit: unit ?? undefined,
       visit: visit ?? undefined,
       end: end ?? undefined,

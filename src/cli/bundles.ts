@@ -1,0 +1,31 @@
+import { isOnset, type OnsetBundle } from '../bundle/onset.js';
+import { type AnyBundle, readBundle } from '../bundle/read.js';
+import type { Config } from '../platform/config.js';
+import { ForechartError } from '../platform/errors.js';
+import { modelFolders } from '../server/models.js';
+
+export interface BundleOptions {
+  readonly task?: string;
+  readonly model?: string;
+}
+
+/** The bundle that `--model` names, or else the config's or the starter for `--task`. */
+export function chooseBundle({ task, model }: BundleOptions, config: Config): AnyBundle & { version: string } {
+  const folders = modelFolders(config);
+  const dir = model ?? folders.get(task ?? '');
+  if (dir === undefined) {
+    throw new ForechartError(
+      'invalid-input',
+      `Give --model DIR, or --task with one of: ${[...folders.keys()].join(', ')}`,
+    );
+  }
+  const bundle = readBundle(dir);
+  if (task === undefined || task === bundle.description.task) return bundle;
+  throw new ForechartError('invalid-input', `${dir} is a model for ${bundle.description.task}, not ${task}`);
+}
+
+export function chooseOnsetBundle(options: BundleOptions, config: Config): OnsetBundle {
+  const bundle = chooseBundle(options, config);
+  if (isOnset(bundle)) return bundle;
+  throw new ForechartError('invalid-input', `This command is for onset models, and ${bundle.description.task} is none`);
+}

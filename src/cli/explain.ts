@@ -1,0 +1,68 @@
+import { Command } from 'commander';
+import { ForechartError } from '../platform/errors.js';
+import type { DeviceChoice } from '../tensor/devices.js';
+import type { BundleOptions } from './bundles.js';
+import { deviceOption, parseCount, withModelOptions } from './options.js';
+
+interface Options extends BundleOptions {
+  readonly split: string;
+  readonly rows: number;
+  readonly top: number;
+  readonly json?: true;
+  readonly config?: string;
+  readonly device: DeviceChoice;
+}
+
+export function explainCommand(): Command {
+  return withModelOptions(new Command('explain'))
+    .description("sum an onset model's Shapley values over a cohort, to see what it relies on")
+    .argument('<meds-dir>', 'the cohort')
+    .option('--split <split>', 'whom to explain', 'tuning')
+    .option('--rows <n>', 'explain a random sample of this many rows', parseCount, 2000)
+    .option('--top <n>', 'how many tokens to list for each outcome', parseCount, 10)
+    .option('--json', 'print JSON')
+    .addOption(deviceOption())
+    .action(explain);
+}
+
+async function explain(dir: string, { split, rows, top, json, ...options }: Options): Promise<void> {
+  const { cohortDrivers } = await import('../evaluation/drivers.js');
+  const { formatCount, formatScore, formatTable } = await import('../evaluation/table.js');
+  const { sample, seededRandom } = await import('../learners/random.js');
+  const { modelOf } = await import('../scoring/model.js');
+  const { readCohort } = await import('../sources/meds/meds.js');
+  const { readOnsetExamples } = await import('../tasks/onset/examples.js');
+  const { describeToken } = await import('../views/tokens.js');
+  const { chooseOnsetBundle } = await import('./bundles.js');
+  const { withEngine } = await import('./engine.js');
+  const { loadSite } = await import('./site.js');
+
+  const { config, terminology } = loadSite(options.config);
+  const bundle = chooseOnsetBundle(options, config);
+  const { onset, bins, labels } = bundle.description;
+  const { examples } = await readOnsetExamples(await readCohort(dir, { split, terminology }), onset);
+  if (examples.length === 0) throw new ForechartError('invalid-input', `Nobody in ${split} of ${dir} is predicted for`);
+  const chosen = sample(examples, rows, seededRandom(1));
+  const byLabel = await withEngine(options.device, async (engine) =>
+    cohortDrivers(await modelOf(bundle, engine), chosen),
+  );
+
+  const outcomes = byLabel.map((drivers, label) => ({
+    code: labels[label]!.code,
+    drivers: drivers
+      .slice(0, top)
+      .map((driver) => ({ ...driver, meaning: describeToken(driver.token, bins, terminology) })),
+  }));
+  if (json) return console.log(JSON.stringify({ rows: chosen.length, outcomes }, null, 2));
+  console.log(`Shapley values in log-odds, summed over ${formatCount(chosen.length)} rows of ${split}`);
+  for (const { code, drivers } of outcomes) {
+    const lines = drivers.map(({ token, meaning, rows, sum }) => [
+      token,
+      meaning,
+      formatCount(rows),
+      sum.toFixed(1),
+      formatScore(sum / rows),
+    ]);
+    console.log(`\n${formatTable([`What raises ${code}`, '', 'rows', 'sum', 'mean'], lines)}`);
+  }
+}

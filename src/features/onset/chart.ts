@@ -1,0 +1,62 @@
+import { z } from 'zod';
+import { DAY_MS } from '../../platform/time.js';
+import { HABITS } from '../../terminology/answers.js';
+import { ageInYears, EVENT_KINDS, type Sex, type Timeline, type Visit } from '../../timeline/timeline.js';
+import type { Extent } from '../feature.js';
+import { historyOf, type Trail } from '../history.js';
+
+/** What can be left out besides a kind of event. Without `values` a result says only that the test was done. */
+export const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits'] as const;
+
+/** What an onset model reads. */
+export const inputsSchema = z.strictObject({
+  lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.int().positive()),
+  /** How far back it reads emergency visits and stays, the paper's admission types. Not at all if missing. */
+  admissionDays: z.int().positive().optional(),
+  without: z.array(z.enum(FEATURE_GROUPS)).default([]),
+  /** Tokens that the cohort has wrong. */
+  ignore: z.array(z.string()).default([]),
+});
+
+export type Inputs = z.output<typeof inputsSchema>;
+
+/** A chart as an onset model sees it. Both its features and its token sequence are made from this. */
+export interface OnsetChart {
+  readonly at: number;
+  readonly age?: number;
+  readonly sex?: Sex;
+  readonly trails: readonly Trail[];
+  readonly admissions: readonly Visit[];
+  readonly withValues: boolean;
+}
+
+export function onsetChart(timeline: Timeline, at: number, inputs: Inputs): OnsetChart {
+  const { lookbackDays, admissionDays = 0, without, ignore } = inputs;
+  const isRead = ({ token }: Trail): boolean =>
+    !ignore.includes(token) && !(without.includes('habits') && HABITS.has(token));
+  return {
+    at,
+    age: without.includes('age') ? undefined : ageInYears(timeline, at),
+    sex: without.includes('sex') ? undefined : timeline.sex,
+    trails: historyOf(timeline, { at }, lookbackDays).trails.filter(isRead),
+    // Whether a visit is a stay may show only once it has ended.
+    admissions: timeline.visits.filter(
+      ({ code, start, end = start, state }) =>
+        code !== 'Visit/OP' && state === 'finished' && end <= at && at - start < admissionDays * DAY_MS,
+    ),
+    withValues: !without.includes('values'),
+  };
+}
+
+/** Only the codes that the model knows are counted: it is blind to the rest, however many there are. */
+export function extentOf({ age, sex, trails, admissions }: OnsetChart, isKnown: (token: string) => boolean): Extent {
+  const count = (wanted: Trail['kind']): number =>
+    trails.filter(({ kind, token }) => kind === wanted && isKnown(token)).length;
+  return {
+    age,
+    sex: sex && Number(sex === 'female'),
+    'distinct diagnoses': count('diagnosis'),
+    'distinct drugs': count('drug'),
+    'emergency visits and stays': admissions.length,
+  };
+}

@@ -1,0 +1,125 @@
+import { TOP_PERCENTS, usualRiskAt } from '../bundle/onset.js';
+import { DAY_MS } from '../platform/time.js';
+import type { Model } from '../scoring/model.js';
+import type { Outcome } from '../tasks/onset/definition.js';
+import { groundsFor, isExplained, onsetOf, personFault } from '../tasks/onset/rules.js';
+import { ageInYears, type EventKind, type Timeline } from '../timeline/timeline.js';
+import { type Indicator, support } from './audit/indicator.js';
+import { type Finding, limitsOf, type Report, strongestDrivers } from './finding.js';
+
+const DRIVERS_SHOWN = 3;
+
+export interface OnsetRiskSettings {
+  /** High risk is both: among this share of the model's adults, and this many times the usual risk at that age. */
+  readonly thresholds: { readonly topPercent: (typeof TOP_PERCENTS)[number]; readonly timesUsual: number };
+  readonly cardLimit: number;
+}
+
+export interface HighRisk extends Finding {
+  readonly name: string;
+  readonly horizonDays: number;
+  readonly usualRisk: number;
+  /** The major risk factors that the model cannot see. */
+  readonly unseen: readonly string[];
+}
+
+/** A disease that drugs or results point to, and that nobody has diagnosed. It has no probability. */
+export interface Undiagnosed {
+  readonly code: string;
+  readonly name: string;
+  readonly indicators: readonly Indicator[];
+}
+
+export interface OnsetReport extends Report<HighRisk> {
+  readonly undiagnosed: readonly Undiagnosed[];
+  /** The diseases that were not raised and that a whole chart might have shown. */
+  readonly notAssessed: readonly string[];
+}
+
+/** How far back a task reads each kind of event: its model does, and its exclusions read drugs and results. */
+export function lookbackOf({ lookbackDays, onset }: Model): Partial<Record<EventKind, number>> {
+  const exclusions = Object.values(onset?.onset.outcomes ?? {}).flatMap((outcome) => outcome.exclusions);
+  const lookback = { ...lookbackDays };
+  for (const { codes, withinDays = Infinity } of exclusions) {
+    for (const [vocabulary] of codes.map((code) => code.split('/'))) {
+      const kind = KINDS[vocabulary!] ?? 'procedure';
+      lookback[kind] = Math.max(lookback[kind] ?? 0, withinDays);
+    }
+  }
+  return lookback;
+}
+
+const KINDS: Partial<Record<string, EventKind>> = { ICD10CM: 'diagnosis', LOINC: 'measurement', RxNorm: 'drug' };
+const lookbacks = new WeakMap<Model, ReturnType<typeof lookbackOf>>();
+
+/** The exclusions that apply, and as indicators those of them that point to the disease itself. */
+function screen(outcome: Outcome, timeline: Timeline, at: number): { excluded: boolean; indicators: Indicator[] } {
+  const applying = outcome.exclusions
+    .map((exclusion) => ({ exclusion, grounds: groundsFor(exclusion, timeline, at) }))
+    .filter(({ grounds }) => grounds.length > 0);
+  // Another form of the disease, such as type 1 diabetes, explains all of its signs.
+  const diagnosedOtherwise = applying.some(({ exclusion }) => exclusion.explainsSigns);
+  const indicators = applying
+    .filter(
+      ({ exclusion }) => !diagnosedOtherwise && exclusion.suggestsDisease && !isExplained(exclusion, timeline, at),
+    )
+    .flatMap(({ exclusion, grounds }) => support(exclusion.name, grounds));
+  return { excluded: applying.length > 0, indicators };
+}
+
+/** The diseases of one onset model that this patient is at high risk of, or may have already. */
+export async function findOnsetRisks(
+  model: Model,
+  timeline: Timeline,
+  at: number,
+  { thresholds }: OnsetRiskSettings,
+): Promise<OnsetReport> {
+  const { onset: definition, labels, inputs } = model.onset!;
+  const scores = await model.score(timeline, { at });
+  if (!lookbacks.has(model)) lookbacks.set(model, lookbackOf(model));
+  const lookback = lookbacks.get(model)!;
+  const limits = limitsOf(
+    timeline,
+    [...(Object.keys(lookback) as EventKind[]), ...(inputs.admissionDays ? (['visit'] as const) : [])],
+    ({ kind, time = at }) => time <= at && at - time <= (lookback[kind as EventKind] ?? Infinity) * DAY_MS,
+    scores.outOfRange,
+  );
+  const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
+  const report = { findings: [] as HighRisk[], undiagnosed: [] as Undiagnosed[], notAssessed: [] as string[] };
+  const whole = limits.unread.length === 0;
+  // History that could not be read is not too little history.
+  const person = whole ? definition : { ...definition, minimumHistory: { events: 0, days: 0 } };
+  if (personFault(person, timeline, at)) return { ...report, limits, model, patient };
+
+  const diagnosesAreWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+  for (const [index, outcome] of Object.values(definition.outcomes).entries()) {
+    const label = labels[index]!;
+    const { code } = label;
+    const { name } = outcome;
+    if (!outcome.card || onsetOf(outcome, timeline) <= at) continue;
+    const { excluded, indicators } = screen(outcome, timeline, at);
+    const probability = scores.probabilities[index]!;
+    const usualRisk = usualRiskAt(label, patient.age!);
+    const least = Math.max(
+      label.topRisks[TOP_PERCENTS.indexOf(thresholds.topPercent)]!,
+      thresholds.timesUsual * usualRisk,
+    );
+
+    if (!diagnosesAreWhole) report.notAssessed.push(name);
+    else if (indicators.length > 0) report.undiagnosed.push({ code, name, indicators });
+    else if (excluded) continue;
+    else if (probability >= least) {
+      const drivers = await strongestDrivers(scores, index, DRIVERS_SHOWN);
+      report.findings.push({
+        code,
+        name,
+        probability,
+        drivers,
+        usualRisk,
+        horizonDays: definition.horizonDays,
+        unseen: label.unseen,
+      });
+    } else if (!whole) report.notAssessed.push(name);
+  }
+  return { ...report, limits, model, patient };
+}

@@ -1,0 +1,60 @@
+import { randomUUID } from 'node:crypto';
+import { createWriteStream } from 'node:fs';
+import { rename, rm } from 'node:fs/promises';
+import { pipeline } from 'node:stream/promises';
+import { scoreEach } from '../scoring/batch.js';
+import type { Model } from '../scoring/model.js';
+import { latestVisit, type Timeline } from '../timeline/timeline.js';
+
+export interface Totals {
+  rows: number;
+  /** The patients whose charts are unlike those that the model was trained on. */
+  outOfRange: number;
+}
+
+/** An id stays text in a spreadsheet, even one that looks like a formula. */
+function csvCell(text: string): string {
+  if (/^(?:-?\d+|\w[\w.-]*)$/.test(text)) return text;
+  return `"${/^[=+\-@\t\r]/.test(text) ? "'" : ''}${text.replaceAll('"', '""')}"`;
+}
+
+/** Writes a row for each patient and outcome. The file appears whole, or not at all. */
+export async function scoreToCsv(
+  model: Omit<Model, 'version'>,
+  timelines: readonly Timeline[],
+  at: number,
+  path: string,
+): Promise<Totals> {
+  const totals = { rows: 0, outOfRange: 0 };
+  const examples = timelines.map((timeline) => ({
+    timeline,
+    at,
+    visit: model.task === 'code-audit' ? latestVisit(timeline, at) : undefined,
+  }));
+
+  async function* lines(): AsyncGenerator<string> {
+    yield 'patient_id,code,probability\n';
+    for await (const some of scoreEach(model, examples)) {
+      let text = '';
+      for (const [{ timeline }, { probabilities, outOfRange }] of some) {
+        const id = csvCell(timeline.patientId);
+        if (outOfRange.length > 0) totals.outOfRange++;
+        model.labels.forEach((code, label) => {
+          if (Number.isNaN(probabilities[label])) return;
+          text += `${id},${code},${probabilities[label]!.toFixed(6)}\n`;
+          totals.rows++;
+        });
+      }
+      yield text;
+    }
+  }
+
+  const partial = `${path}.${randomUUID()}.partial`;
+  try {
+    await pipeline(lines, createWriteStream(partial, { mode: 0o600 }));
+    await rename(partial, path);
+  } finally {
+    await rm(partial, { force: true });
+  }
+  return totals;
+}

@@ -1,0 +1,101 @@
+import type { Member, OnsetBundle } from '../bundle/onset.js';
+import { WHOLE_CHART } from '../features/next-visit.js';
+import { extentOf, type OnsetChart, onsetChart } from '../features/onset/chart.js';
+import { onsetFeatures } from '../features/onset/tabular.js';
+import { encodeTokens, tokenIds, tokenOf, tokensOf } from '../features/onset/tokens.js';
+import { excursions } from '../features/ranges.js';
+import { createEncoder } from '../features/vocabulary.js';
+import { calibrate } from '../learners/calibration.js';
+import { createPredictor } from '../learners/predictor.js';
+import { onsetOf } from '../tasks/onset/rules.js';
+import type { Engine } from '../tensor/engine.js';
+import { once } from '../terminology/memo.js';
+import { compareEvents, compareText } from '../timeline/timeline.js';
+import { type Driver, driversOf, subjectsOf } from './drivers.js';
+import { marginsOn } from './margins.js';
+import type { Model } from './model.js';
+import { explainSequence } from './network.js';
+
+/** What one member of the blend says of one chart. */
+interface Opinion {
+  readonly margins: ArrayLike<number>;
+  explain(label: number): Driver[] | Promise<Driver[]>;
+}
+
+/** Scores with the mean of the members' log-odds. Their Shapley values are averaged likewise. */
+export async function onsetScorer({ description, members }: OnsetBundle, engine: Engine): Promise<Model['score']> {
+  const { inputs, ranges, labels, bins, columns } = description;
+  const outcomes = Object.values(description.onset.outcomes);
+  const codes = new Set(description.codes);
+  const isKnown = (token: string): boolean => codes.has(token);
+  const encoder = createEncoder(columns);
+  const ids = tokenIds(description.tokens);
+
+  /** What the members share of a chart is made once. */
+  const inputsOf = (chart: OnsetChart) => {
+    const features = once(() => onsetFeatures(chart, isKnown));
+    return {
+      chart,
+      row: once(() => encoder.encode(features())),
+      subjects: once(() => subjectsOf(features(), encoder)),
+    };
+  };
+  type Judge = (input: ReturnType<typeof inputsOf>) => Promise<Opinion>;
+
+  async function load(member: Member): Promise<Judge> {
+    if (member.learner === 'bigru') {
+      const graph = await engine.load(member.graph);
+      return async ({ chart }) => {
+        const tokens = tokensOf(chart, bins);
+        const explained = once(() => explainSequence(graph, tokens, ids));
+        return {
+          margins: await graph.run([encodeTokens(tokens, ids)]),
+          explain: async (label) => (await explained())[label]!,
+        };
+      };
+    }
+    const predictor = createPredictor(
+      member.weights,
+      Float64Array.from(columns, (column) => column.background ?? 0),
+    );
+    const marginsOf = await marginsOn(engine, member.weights, predictor);
+    // A test is credited to the bin of its last result.
+    const withToken = (driver: Driver): Driver => {
+      const last = driver.events.at(-1);
+      return { ...driver, token: last ? tokenOf(driver.subject, last, bins) : driver.subject };
+    };
+    return async ({ row, subjects }) => ({
+      margins: await marginsOf(row()),
+      explain: (label) => driversOf(subjects(), predictor.shap(row(), label)).map(withToken),
+    });
+  }
+  const judges = await Promise.all(members.map(load));
+
+  return async (timeline, { at }) => {
+    const chart = onsetChart(timeline, at, inputs);
+    const input = inputsOf(chart);
+    const opinions = await Promise.all(judges.map((judge) => judge(input)));
+    return {
+      probabilities: labels.map(({ curve }, label) => {
+        if (onsetOf(outcomes[label]!, timeline) <= at) return NaN;
+        return calibrate(curve, opinions.reduce((sum, { margins }) => sum + margins[label]!, 0) / opinions.length);
+      }),
+      outOfRange: excursions(ranges, extentOf(chart, isKnown)),
+      explain: async (label) => averaged(await Promise.all(opinions.map(async (opinion) => opinion.explain(label)))),
+    };
+  };
+}
+
+function averaged(byMember: readonly (readonly Driver[])[]): Driver[] {
+  const drivers = new Map<string | undefined, Driver>();
+  for (const driver of byMember.flat()) {
+    if (driver.subject === WHOLE_CHART) continue;
+    const other = drivers.get(driver.token);
+    drivers.set(driver.token, {
+      ...driver,
+      contribution: (other?.contribution ?? 0) + driver.contribution / byMember.length,
+      events: other ? [...new Set([...other.events, ...driver.events])].sort(compareEvents) : driver.events,
+    });
+  }
+  return [...drivers.values()].sort((a, b) => b.contribution - a.contribution || compareText(a.token!, b.token!));
+}

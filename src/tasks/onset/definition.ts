@@ -1,0 +1,82 @@
+// What a task file says of who is predicted for, when, and what counts as the outcome. A bundle keeps it whole.
+
+import { z } from 'zod';
+import { parseSpan } from '../../platform/time.js';
+import { readValueSetMembers } from '../../terminology/value-sets.js';
+
+const days = z.int().positive();
+const name = z.string().min(1).max(120);
+
+const token = z
+  .string()
+  .regex(
+    /^(?:ICD10CM\/[A-Z][0-9A-Z]{0,2}(?:\.[0-9A-Z]{1,4})?|(?:LOINC|RxNorm|SNOMED|CPT4|HCPCS|ICD10PCS|ICD9Proc)\/[0-9A-Z.-]+|@[\w-]+\/[\w-]+)$/,
+    'must be a token such as ICD10CM/E11.9, LOINC/4548-4 or RxNorm/6809, or a value set such as @audit/basal-insulin',
+  );
+
+/** `@FILE/SET` stands for that set of mappings/value-sets/FILE.json. */
+function expand(member: string): string[] {
+  if (!member.startsWith('@')) return [member];
+  const [file = '', set = ''] = member.slice(1).split('/');
+  return readValueSetMembers(file)(set);
+}
+
+const codes = z.array(token).transform((members) => members.flatMap(expand));
+const someCodes = codes.refine((members) => members.length > 0, 'name at least one');
+
+const exclusionSchema = z.strictObject({
+  name,
+  codes: someCodes,
+  /** Only results of this much or more count. */
+  atLeast: z.number().optional(),
+  /** On how many different days it must have happened. */
+  onDays: days.default(1),
+  withinDays: days.optional(),
+  /** It points to the disease itself, unless the patient has one of `explainedBy`. */
+  suggestsDisease: z.boolean().default(false),
+  explainedBy: codes.default([]),
+  /** It is another form of the disease, so that no sign of it is news. */
+  explainsSigns: z.boolean().default(false),
+});
+
+const outcomeSchema = z.strictObject({
+  name,
+  /** The first of these is the onset. Whoever has had one is not predicted for. */
+  codes: someCodes,
+  /** Its MEDS label files, under a cohort's `tasks/`. Where a cohort has them, they stand in for the rules. */
+  labelFolder: z
+    .string()
+    .regex(/^[\w-]+$/)
+    .optional(),
+  exclusions: z.array(exclusionSchema).default([]),
+  /** The disease's major risk factors. A card names those of which the model has learnt no code. */
+  riskFactors: z.array(z.strictObject({ name, codes: codes.default([]) })).default([]),
+  card: z.boolean().default(true),
+});
+
+export const definitionSchema = z.strictObject({
+  horizonDays: days,
+  /** Each person is predicted for at each of these. A date takes in its whole day. */
+  indexDates: z
+    .array(z.string().refine((text) => text.length >= 10 && parseSpan(text), 'must be a date like 2020-12-31'))
+    .default([]),
+  minimumAge: z.number().nonnegative().default(18),
+  minimumHistory: z
+    .strictObject({ events: z.int().nonnegative().default(1), days: z.int().nonnegative().default(0) })
+    .prefault({}),
+  censoring: z
+    .strictObject({
+      /** `last-record` drops whoever is not seen again near the horizon's end. The paper keeps them. */
+      method: z.enum(['none', 'last-record']).default('last-record'),
+      /** How long before the horizon's end the last record may be. */
+      graceDays: z.int().nonnegative().default(0),
+    })
+    .prefault({}),
+  outcomes: z
+    .record(z.string().regex(/^[A-Z][0-9A-Z]{2}$/, 'must be an ICD-10-CM category such as E11'), outcomeSchema)
+    .refine((outcomes) => Object.keys(outcomes).length > 0, 'name at least one'),
+});
+
+export type Definition = z.output<typeof definitionSchema>;
+export type Outcome = z.output<typeof outcomeSchema>;
+export type Exclusion = z.output<typeof exclusionSchema>;

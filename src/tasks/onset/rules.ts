@@ -1,0 +1,53 @@
+// Eligibility, the same for training and for serving.
+
+import { DAY_MS } from '../../platform/time.js';
+import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
+import { ageInYears, isAtLeast, type Timeline, type TimelineEvent } from '../../timeline/timeline.js';
+import type { Definition, Exclusion, Outcome } from './definition.js';
+
+const compiled = new WeakMap<readonly string[], ValueSet>();
+
+function setOf(codes: readonly string[]): ValueSet {
+  if (!compiled.has(codes)) compiled.set(codes, valueSetOf(codes));
+  return compiled.get(codes)!;
+}
+
+/** When the outcome first became known, if it ever did. A diagnosis that is only suspected is no onset. */
+export function onsetOf({ codes }: Outcome, { events }: Timeline): number {
+  const has = setOf(codes);
+  let first = Infinity;
+  for (const { code, known, provisional } of events) if (known < first && !provisional && has(code)) first = known;
+  return first;
+}
+
+/** Why nobody is predicted for in this state, whatever the outcome. */
+export function personFault(
+  { minimumAge, minimumHistory }: Definition,
+  timeline: Timeline,
+  at: number,
+): string | undefined {
+  if ((timeline.death ?? Infinity) <= at) return 'died before the index time';
+  if (!((ageInYears(timeline, at) ?? -1) >= minimumAge)) return `under ${minimumAge}, or of unknown age`;
+  const known = timeline.events.filter(({ known }) => known <= at);
+  const days = (at - (known[0]?.time ?? at)) / DAY_MS;
+  return known.length < minimumHistory.events || days < minimumHistory.days ? 'too little history' : undefined;
+}
+
+/** The chart entries by which the exclusion applies; none if it does not. */
+export function groundsFor(exclusion: Exclusion, { events }: Timeline, at: number): TimelineEvent[] {
+  const { codes, atLeast, onDays, withinDays = Infinity } = exclusion;
+  const has = setOf(codes);
+  const grounds = events.filter(
+    (event) =>
+      event.known <= at &&
+      at - event.time <= withinDays * DAY_MS &&
+      has(event.code) &&
+      (atLeast === undefined || isAtLeast(event, atLeast)),
+  );
+  return new Set(grounds.map(({ time }) => Math.floor(time / DAY_MS))).size >= onDays ? grounds : [];
+}
+
+export function isExplained({ explainedBy }: Exclusion, { events }: Timeline, at: number): boolean {
+  const has = setOf(explainedBy);
+  return events.some(({ code, known }) => known <= at && has(code));
+}

@@ -1,0 +1,78 @@
+import { z } from 'zod';
+import { ONSET_LEARNERS } from '../../bundle/onset.js';
+import { inputsSchema } from '../../features/onset/chart.js';
+import { definitionSchema } from '../../tasks/onset/definition.js';
+import { TASK_NAME, TASKS } from '../../tasks/task.js';
+
+export const EMBEDDING_MODES = ['fine-tuned', 'frozen', 'random'] as const;
+
+const count = z.int().positive();
+const positive = z.number().positive();
+const share = positive.max(1);
+const learners = z
+  .array(z.enum(ONSET_LEARNERS))
+  .min(1)
+  .transform((names) => [...new Set(names)]);
+
+/** An onset task's file: its definition, under `onset`, and how to train for it. */
+export const onsetRecipeSchema = z
+  .strictObject({
+    task: z
+      .string()
+      .regex(TASK_NAME, 'must be lower-case letters, digits and hyphens')
+      .refine((name) => !(TASKS as readonly string[]).includes(name), 'is the name of a built-in task'),
+    about: z.string().optional(),
+    seed: z.int().default(1),
+    onset: definitionSchema,
+    inputs: inputsSchema.prefault({
+      lookbackDays: { diagnosis: 3650, drug: 3650, procedure: 3650, measurement: 3650 },
+      admissionDays: 3650,
+    }),
+    minPeoplePerFeature: count.default(20),
+    learners: learners.default([...ONSET_LEARNERS]),
+    /** Those that the model may be made of. The others are only compared. */
+    keep: learners.optional(),
+    /** The paper's down-sampling has 1.5. */
+    negativesPerPositive: positive.optional(),
+    logistic: z.strictObject({ penalties: z.array(positive).min(1).default([3, 10, 30, 100]) }).prefault({}),
+    boosted: z
+      .strictObject({
+        trees: count.default(600),
+        learningRate: positive.default(0.03),
+        leaves: z.int().min(2).max(256).default(8),
+        minLeafRows: count.default(30),
+        minLeafWeight: positive.default(0.5),
+        l2: z.number().nonnegative().default(10),
+        columnShare: share.default(0.3),
+        rowShare: share.default(0.7),
+        patience: count.default(100),
+      })
+      .prefault({}),
+    skipGram: z
+      .strictObject({
+        window: count.default(5),
+        negatives: count.default(5),
+        epochs: count.default(5),
+        subsample: z.number().nonnegative().default(0.001),
+      })
+      .prefault({}),
+    bigru: z
+      .strictObject({
+        embeddings: z.enum(EMBEDDING_MODES).default('fine-tuned'),
+        embeddingSize: count.max(1024).default(32),
+        hiddenSize: z.int().nonnegative().max(1024).default(32),
+        dropout: z.number().min(0).lt(1).default(0.2),
+        learningRate: positive.default(0.003),
+        weightDecay: z.number().nonnegative().default(0.05),
+        batchSize: count.default(128),
+        maxEpochs: count.default(12),
+        patience: count.default(3),
+      })
+      .prefault({}),
+  })
+  .refine(({ learners, keep = [] }) => keep.every((name) => learners.includes(name)), {
+    path: ['keep'],
+    error: 'must be among the learners',
+  });
+
+export type OnsetRecipe = z.output<typeof onsetRecipeSchema>;

@@ -1,0 +1,67 @@
+import type { OnsetBundle } from '../../bundle/onset.js';
+import type { Report } from '../../evaluation/evaluate.js';
+import { evaluateOnset } from '../../evaluation/onset.js';
+import type { Cohort } from '../../sources/meds/meds.js';
+import { type Attrition, type OnsetExample, readOnsetExamples } from '../../tasks/onset/examples.js';
+import { splitPeople } from '../splits.js';
+import type { Candidate } from './blend.js';
+import { prepareData } from './data.js';
+import { fitOnset } from './fit.js';
+import type { OnsetRecipe } from './recipe.js';
+import type { NetworkRun } from './sequence.js';
+
+export interface OnsetRecord {
+  readonly recipe: OnsetRecipe;
+  readonly people: number;
+  readonly rows: number;
+  readonly attrition: readonly Attrition[];
+  readonly candidates: readonly Candidate[];
+  readonly reports: readonly Report[];
+  readonly notes: readonly string[];
+}
+
+export interface OnsetRun extends NetworkRun {
+  /** Told before any fitting, so that a cohort which the rules empty shows why. */
+  readonly onAttrition?: (attrition: readonly Attrition[]) => void;
+}
+
+/** Fits each learner, keeps the one or the blend that is best on `tuning`, and reports on `held_out`. */
+export async function trainOnset(
+  cohorts: readonly Cohort[],
+  recipe: OnsetRecipe,
+  run: OnsetRun,
+): Promise<{ bundle: OnsetBundle; record: OnsetRecord }> {
+  const read = [];
+  for (const cohort of cohorts) read.push({ cohort, ...(await readOnsetExamples(cohort, recipe.onset)) });
+  const attrition = read.flatMap((part) => part.attrition);
+  run.onAttrition?.(attrition);
+
+  const { people, notes } = splitPeople(cohorts, recipe.seed);
+  const examples = read.flatMap((part) => part.examples);
+  const rowsOf = (split: 'train' | 'tuning'): OnsetExample[] => {
+    const members = new Set(people[split]);
+    return examples.filter(({ timeline }) => members.has(timeline));
+  };
+  const data = prepareData(rowsOf('train'), rowsOf('tuning'), recipe);
+  const { candidates, resumed, bundleOf } = await fitOnset(data, people.train, recipe, run);
+  if (resumed) notes.push('The BiGRU went on from the checkpoint of an interrupted run.');
+
+  const { keep = recipe.learners } = recipe;
+  const bundle = bundleOf(candidates.find(({ learners }) => learners.every((name) => keep.includes(name)))!.learners);
+  const alone = recipe.learners.length > 1 ? recipe.learners.map((learner) => bundleOf([learner])) : [];
+
+  const reports: Report[] = [];
+  for (const { cohort, examples } of read) {
+    const heldOut = examples.filter(({ split }) => split === 'held_out');
+    if (heldOut.length === 0) continue;
+    run.progress('Scoring held_out', 0, 1);
+    reports.push({
+      cohort: cohort.name,
+      split: 'held_out',
+      ...(await evaluateOnset(bundle, heldOut, run.engine, alone)),
+    });
+    run.progress('Scoring held_out', 1, 1);
+  }
+  const rows = data.train.examples.length;
+  return { bundle, record: { recipe, people: data.people, rows, attrition, candidates, reports, notes } };
+}
