@@ -62,7 +62,8 @@ export function isotonicBlocks(outcomes: Outcomes): Block[] {
  */
 export function fitIsotonic(outcomes: Outcomes): Curve {
   const blocks = isotonicBlocks(outcomes);
-  const minCases = Math.min(MIN_CASES_PER_KNOT, Math.sqrt(outcomes.positives.length + outcomes.negatives.length));
+  // A rare label's few likely cases must be able to make a knot of their own.
+  const minCases = Math.min(MIN_CASES_PER_KNOT, 2 * Math.sqrt(outcomes.positives.length));
   for (;;) {
     let join;
     let leastLoss = Infinity;
