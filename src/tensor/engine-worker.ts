@@ -11,7 +11,7 @@ import {
   tokenMatrix,
   type WorkerSetup,
 } from './engine-messages.js';
-import { type InferenceSession, loadRuntime, openSession, reasonOf } from './runtime.js';
+import { FATAL_ONLY, type InferenceSession, loadRuntime, openSession, reasonOf } from './runtime.js';
 
 const { settings, busy } = workerData as WorkerSetup;
 const port = parentPort!;
@@ -78,7 +78,8 @@ async function run(graph: number, rows: PackedRows): Promise<Float32Array> {
   const count = rows.lengths.length;
   const matrix = columns === undefined ? tokenMatrix(rows) : denseMatrix(rows, columns);
   const input = new Tensor(columns === undefined ? 'int32' : 'float32', matrix, [count, matrix.length / count]);
-  const [output] = Object.values(await session.run({ [session.inputNames[0]!]: input }));
+  const feeds = { [session.inputNames[0]!]: input };
+  const [output] = Object.values(await session.run(feeds, { logSeverityLevel: FATAL_ONLY }));
   if (output!.size !== count * outputs) {
     throw new ForechartError('invalid-bundle', "The model's ONNX graph does not give one row for each row of input.");
   }

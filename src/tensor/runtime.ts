@@ -20,7 +20,9 @@ export interface SessionSettings {
 
 // Not a literal, so that the project compiles where this optional package is absent.
 const NATIVE_PACKAGE: string = 'onnxruntime-node';
-const FATAL_ONLY = 4;
+
+/** A `logSeverityLevel`. */
+export const FATAL_ONLY = 4;
 
 // The native library reads the process's environment, of which a worker thread can change only its own copy.
 if (isMainThread) {

@@ -8,10 +8,7 @@ import { type Row, startEngine } from '../../src/tensor/engine.js';
 import { initialWeights } from '../../src/tensor/network.js';
 import type { Device } from '../../src/tensor/runtime.js';
 import { openStepper } from '../../src/tensor/steps.js';
-
-// Needs `source .ci/lavapipe`, or a GPU. With a GPU, TEST_DEVICE=cuda makes the same comparisons for CUDA.
-const GPU = (process.env.TEST_DEVICE ?? 'webgpu') as Device;
-const onLavapipe = process.env.VK_DRIVER_FILES?.includes('lvp_icd') ? describe : describe.skip;
+import { expectSameOnBoth, GPU, onLavapipe } from './webgpu-checks.js';
 
 const SETTINGS: BiGruSettings = {
   vocabularySize: 50,
@@ -41,14 +38,6 @@ function sequences(count: number, longest: number, seed: number): Sequences {
 async function infer(device: Device, onnx: Uint8Array, rows: readonly Row[]): Promise<Float32Array> {
   const engine = startEngine({ device });
   return (await engine.load(onnx)).run(rows).finally(() => engine.close());
-}
-
-async function expectSameOnBoth(compute: (device: Device) => Promise<ArrayLike<number>>): Promise<void> {
-  const [cpu, gpu] = [Array.from(await compute('cpu')), Array.from(await compute(GPU))];
-  expect(gpu).toHaveLength(cpu.length);
-  // Values that hardly vary would agree whatever the device did.
-  expect(cpu.some((value) => Math.abs(value - cpu[0]) > 0.01)).toBe(true);
-  expect(cpu.reduce((worst, value, k) => Math.max(worst, Math.abs(value - gpu[k])), 0)).toBeLessThan(1e-3);
 }
 
 beforeAll(() => chooseDevice(GPU));
