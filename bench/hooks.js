@@ -49,6 +49,8 @@ try {
   const [url] = /http:[^"]+/.exec(firstLine);
   const { services } = await (await fetch(`${url}/cds-services`)).json();
 
+  const oncePerService = services.filter(({ id }, index) => services.findIndex((other) => other.id === id) === index);
+
   const rows = [];
   async function measure(name, chart, resources, path, content) {
     const body = Buffer.from(JSON.stringify(content));
@@ -69,9 +71,7 @@ try {
 
   for (const [chart, make] of Object.entries({ generated: generatedChart, MIMIC: mimicChart })) {
     for (const size of SIZES) {
-      for (const { id, hook, prefetch: templates } of services.filter((service) =>
-        service.hook.startsWith('encounter'),
-      )) {
+      for (const { id, hook, prefetch: templates } of oncePerService) {
         const types = new Set(Object.values(templates).map((template) => template.split(/[/?]/)[0]));
         const { resources, context } = make(size, types);
         const prefetch = prefetchFor(resources, templates, context);

@@ -7,7 +7,7 @@ import { cpus } from 'node:os';
 import { join } from 'node:path';
 import process from 'node:process';
 import { parseArgs } from 'node:util';
-import { formatScore, formatTable } from '../dist/evaluation/format.js';
+import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { evaluateNextVisit } from '../dist/evaluation/next-visit.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { readCohort } from '../dist/sources/meds/meds.js';

@@ -64,7 +64,8 @@ export function historyExtent(history: History, kinds: readonly string[]): Exten
   if (kinds.includes('diagnosis')) {
     extent['distinct diagnoses'] = countKind(history, 'diagnosis');
     extent['days with diagnoses'] = history.diagnosisDaysAgo.length;
-    extent['days since the last diagnosis'] = history.diagnosisDaysAgo.at(-1) ?? 0;
+    extent['days since the last diagnosis'] =
+      history.diagnosisDaysAgo.at(-1) ?? (countKind(history, 'diagnosis') > 0 ? undefined : 0);
   }
   if (kinds.includes('drug')) extent['distinct drugs'] = countKind(history, 'drug');
   if (kinds.includes('measurement')) extent['distinct tests'] = countKind(history, 'measurement');

@@ -36,3 +36,6 @@ export function hasRelative(category: string, others: Iterable<string>): boolean
   const family = FAMILIES.find((has) => has(`ICD10CM/${category}`));
   return family !== undefined && [...others].some((other) => family(`ICD10CM/${other}`));
 }
+
+/** Events that are coded as such only while they last, and afterwards as history or sequelae. */
+export const isAcuteEvent = valueSet('acute-event');

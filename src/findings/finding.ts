@@ -65,8 +65,8 @@ export function limitsOf(
 /** A driver that adds less than this share of the strongest one's push is noise on a card. */
 const MIN_SHARE_OF_TOP = 0.3;
 
-export async function strongestDrivers(scores: Scores, label: number, count: number): Promise<Driver[]> {
-  const raising = (await scores.explain(label)).filter(({ contribution }) => contribution > 0);
+export function strongestDrivers(drivers: readonly Driver[], count: number): Driver[] {
+  const raising = drivers.filter(({ contribution }) => contribution > 0);
   return raising
     .filter(({ contribution }) => contribution >= MIN_SHARE_OF_TOP * raising[0]!.contribution)
     .slice(0, count);

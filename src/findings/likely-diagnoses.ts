@@ -2,7 +2,7 @@ import { DAY_MS, isoDate } from '../platform/time.js';
 import type { Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
-import { hasRelative, isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
+import { hasRelative, isAcuteEvent, isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
 import {
   type Finding,
   isCalibrated,
@@ -32,8 +32,8 @@ export interface LikelyDiagnosis extends Finding {
   readonly previous?: TimelineEvent;
   /** `previous` is older than the model reads, so the probability is that of a patient who never had it. */
   readonly beyondLookback: boolean;
-  /** The patient's own last code in the category, if it can be billed for this visit. */
-  readonly billableCode?: string;
+  /** The patient's own last codes in the category, those that can be billed for this visit. */
+  readonly billableCodes: readonly string[];
 }
 
 /** Each category's entries, oldest first, and the categories that the visit already has. */
@@ -54,20 +54,38 @@ function historyOf(
   return { history, onVisit };
 }
 
-/** An older code is no stand-in for the last one: the disease may have moved on, from one stage to the next. */
-function ownBillableCode(
+const MAX_CODES_SUGGESTED = 3;
+
+/** An older code is no stand-in for the last ones: the disease may have moved on, from one stage to the next. */
+function ownBillableCodes(
   entries: readonly TimelineEvent[],
   terminology: Terminology,
-  date: string,
-): string | undefined {
-  const last = entries.at(-1)!;
-  const own = entries.findLast(
-    ({ time, translated, provisional }) => time === last.time && !translated && !provisional,
+  { at, visit }: Occasion,
+): string[] {
+  const date = isoDate(visit?.code === 'Visit/IP' ? (visit.end ?? at) : (visit?.start ?? at));
+  const before = entries.filter(
+    ({ time, undated }) => undated || time <= (visit?.state === 'finished' ? (visit.end ?? visit.start) : at),
   );
-  // The seventh character of an injury's first visit is wrong for its next one.
-  if (!own || terminology.title(own.code)?.includes('initial encounter')) return undefined;
-  const code = own.code.slice('ICD10CM/'.length);
-  return terminology.icd10cm.isBillable(code, date) ? code : undefined;
+  const lastDay = Math.floor((before.at(-1)?.time ?? 0) / DAY_MS);
+  const tokens = before
+    .filter(
+      ({ time, translated, provisional, resolved }) =>
+        time >= lastDay * DAY_MS && !translated && !provisional && !resolved,
+    )
+    .map(({ code }) => code)
+    // The seventh character of an injury's first visit is wrong for its next one.
+    .filter((token) => !isAcuteEvent(token) && !terminology.title(token)?.includes('initial encounter'));
+  const codes = [...new Set(tokens)]
+    .map((token) => token.slice('ICD10CM/'.length))
+    .filter((code) => terminology.icd10cm.isBillable(code, date));
+  // "Unspecified" and "without complications" contradict a code that says more.
+  const specific = codes.filter((code) => !code.endsWith('.9'));
+  return (specific.length > 0 ? specific : codes).slice(0, MAX_CODES_SUGGESTED);
+}
+
+export interface LikelyReport extends Report<LikelyDiagnosis> {
+  /** The patient's recent chronic categories that the model has no score for. */
+  readonly unscored: readonly string[];
 }
 
 /** The categories most likely to be coded at this visit, recurring ones first, each group by falling probability. */
@@ -77,8 +95,8 @@ export async function findLikelyDiagnoses(
   timeline: Timeline,
   occasion: Occasion,
   { thresholds, codeLimits, holdBackNew }: LikelyDiagnosesSettings,
-): Promise<Report<LikelyDiagnosis>> {
-  const { at, visit } = occasion;
+): Promise<LikelyReport> {
+  const { at } = occasion;
   const scores = await model.score(timeline, occasion);
   const since = (kind: EventKind): number => at - (model.lookbackDays[kind] ?? 0) * DAY_MS;
   const limits = limitsOf(
@@ -93,9 +111,20 @@ export async function findLikelyDiagnoses(
   const isRecent = (entries: readonly TimelineEvent[]): boolean => entries.at(-1)!.time >= since('diagnosis');
   // With no diagnosis to go by, a ranking says only what is common at the patient's age.
   const informed = onVisit.size > 0 || [...history.values()].some(isRecent);
-  if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], limits, model, patient };
+  if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], unscored: [], limits, model, patient };
 
   const historyIsWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+  const mayShow = (code: string): boolean => {
+    const entries = history.get(code) ?? [];
+    const lastHad = entries.at(-1)?.time ?? -Infinity;
+    const later = [...history].flatMap(([other, its]) => (its.at(-1)!.time > lastHad ? other : []));
+    const isConfirmed = entries.some(({ provisional }) => !provisional);
+    return (
+      isShowable(code, patient.age, patient.sex) &&
+      !hasRelative(code, [...onVisit, ...later]) &&
+      (isConfirmed || !isSensitive(code, holdBackNew))
+    );
+  };
   const probabilityOf = (label: number): number => scores.probabilities[label]!;
   const best = (recurring: boolean, threshold: number, limit: number): number[] => {
     const labels: number[] = [];
@@ -107,13 +136,11 @@ export async function findLikelyDiagnoses(
     for (const label of labels.sort((a, b) => probabilityOf(b) - probabilityOf(a))) {
       if (chosen.length === limit) break;
       const code = model.labels[label]!;
-      if (!isShowable(code, patient.age, patient.sex) || hasRelative(code, onVisit)) continue;
-      if (recurring || !(isSensitive(code, holdBackNew) || hasRelative(code, history.keys()))) chosen.push(label);
+      if (mayShow(code)) chosen.push(label);
     }
     return chosen;
   };
 
-  const date = isoDate(visit?.code === 'Visit/IP' ? (visit.end ?? at) : (visit?.start ?? at));
   const choose = (least: Pair, most: Pair): number[] => [
     ...best(true, least.recurring, most.recurring),
     ...(historyIsWhole ? best(false, least.new, most.new) : []),
@@ -128,11 +155,19 @@ export async function findLikelyDiagnoses(
     return {
       code,
       probability: probabilityOf(label),
-      drivers: await strongestDrivers(scores, label, DRIVERS_SHOWN),
+      drivers: strongestDrivers(await scores.explain(label), DRIVERS_SHOWN),
       previous: entries?.at(-1),
       beyondLookback: entries !== undefined && !isRecent(entries),
-      billableCode: entries && ownBillableCode(entries, terminology, date),
+      billableCodes: ownBillableCodes(entries ?? [], terminology, occasion),
     };
   });
-  return { findings: await Promise.all(findings), limits, model, patient };
+  const unscored = [...history]
+    .filter(([code, entries]) => isRecent(entries) && !onVisit.has(code) && !model.labels.includes(code))
+    .filter(
+      ([code, entries]) =>
+        terminology.icd10cm.isChronic(entries.at(-1)!.code.slice('ICD10CM/'.length)) && mayShow(code),
+    )
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([code]) => code);
+  return { findings: await Promise.all(findings), unscored, limits, model, patient };
 }

@@ -109,7 +109,9 @@ export async function findOnsetRisks(
     else if (indicators.length > 0) report.undiagnosed.push({ code, name, indicators });
     else if (excluded) continue;
     else if (probability >= least) {
-      const drivers = await strongestDrivers(scores, index, DRIVERS_SHOWN);
+      // The card compares with people of the same age, so age is not what sets this patient apart.
+      const others = (await scores.explain(index)).filter(({ subject }) => subject !== 'age');
+      const drivers = strongestDrivers(others, DRIVERS_SHOWN);
       report.findings.push({
         code,
         name,

@@ -21,7 +21,7 @@ export function createApp(dependencies: Dependencies): Express {
       const route = (request.route as { path?: string } | undefined)?.path;
       if (route === '/healthz') return;
       const ms = Math.round(performance.now() - started);
-      logger.info({ method: request.method, route, status: response.statusCode, ms, ...response.locals.counts });
+      logger.info({ method: request.method, route, status: response.statusCode, ms, ...response.locals.log });
     });
     next();
   });

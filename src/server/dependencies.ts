@@ -27,6 +27,6 @@ export interface Caller {
 
 export interface Locals {
   caller: Caller;
-  /** Figures for the request's log line. */
-  counts?: object;
+  /** More for the request's log line. No patient data. */
+  log?: object;
 }

@@ -33,6 +33,7 @@ export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
       resourceType: 'OperationOutcome',
       issue: [{ severity: 'error', code, diagnostics }],
     };
+    response.locals.log = { error: diagnostics };
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     response.status(status).type('application/fhir+json').json(outcome);
   };

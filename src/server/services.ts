@@ -57,7 +57,11 @@ const definitionSchema = z
       required.every((key) => prefetch[key]) &&
       ['Patient/', 'Condition?'].every((start) => required.some((key) => prefetch[key]?.startsWith(start))),
     { path: ['required'], message: 'must name keys of prefetch, among them the Patient and the Conditions' },
-  );
+  )
+  .refine(({ task, prefetch }) => task === 'next-visit' || Boolean(prefetch.labs), {
+    path: ['prefetch', 'labs'],
+    message: 'cannot be switched off: every chart would look normal',
+  });
 
 export type Service = z.output<typeof definitionSchema> & {
   readonly id: string;
@@ -116,6 +120,13 @@ export function loadServices(config: Config, models: Models): ReadonlyMap<string
   }
   const services = ids.map((id) => {
     const file = readJsonFile(settingsSchema, shippedPath('cds-services', `${id}.json`), 'invalid-config');
+    const asked = settingsSchema.safeParse(config.services[id]?.prefetch).data ?? {};
+    const stray = Object.keys(asked).find((key) => asked[key] === null && !(key in (file.prefetch as object)));
+    if (stray)
+      throw new ForechartError(
+        'invalid-config',
+        `services.${id}.prefetch.${stray}: there is no such query to switch off.`,
+      );
     const definition = validate(
       definitionSchema,
       overlay(file, config.services[id]),

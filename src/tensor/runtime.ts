@@ -14,7 +14,7 @@ export interface SessionSettings {
   readonly threads?: number;
   /** Whether those threads poll for work. That suits a tight loop, and takes cores from a server. On by default. */
   readonly spin?: boolean;
-  /** Outputs that stay in GPU memory, to be fed back in. Only WebGPU can do this: read them with `getData()`. */
+  /** Outputs that stay in GPU memory, to be fed back in. Only WebGPU can. Their `getData()` aborts the process. */
   readonly keepOnDevice?: readonly string[];
 }
 

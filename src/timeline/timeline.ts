@@ -32,6 +32,8 @@ export interface TimelineEvent {
   readonly translated?: boolean;
   /** The diagnosis is suspected, not confirmed. */
   readonly provisional?: boolean;
+  /** The chart now says that it is over. No model reads this, since nothing says when that became known. */
+  readonly resolved?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
 }
@@ -59,7 +61,7 @@ export interface Omission {
   readonly label: string;
   /** Its first coding, as `system|code`. This is chart text too. */
   readonly coding?: string;
-  /** The test's token, where only its result could not be used. */
+  /** The test's token, where there was a result and it could not be used. */
   readonly code?: string;
   readonly time?: number;
   readonly visit?: string;

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Condition } from 'fhir/r4.js';
-import { isCalibrated, type Person, type Report } from '../findings/finding.js';
-import type { LikelyDiagnosis } from '../findings/likely-diagnoses.js';
+import { isCalibrated, type Person } from '../findings/finding.js';
+import type { LikelyDiagnosis, LikelyReport } from '../findings/likely-diagnoses.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
 import { escapeMarkdown } from './markdown.js';
 import { dateOf, describeDriver, describeEvent, describeLimits, percent, shortTitle } from './phrases.js';
 
 const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
+const MAX_UNSCORED_NAMED = 6;
 
 interface Subject {
   readonly patientId: string;
@@ -45,7 +46,7 @@ function evidenceOf(
 
 /** The one card of `likely-diagnoses`, if there is anything to say. */
 export function likelyDiagnosesCards(
-  { findings, limits, model, patient }: Report<LikelyDiagnosis>,
+  { findings, unscored, limits, model, patient }: LikelyReport,
   subject: Subject,
   terminology: Terminology,
 ): CardView[] {
@@ -86,13 +87,16 @@ export function likelyDiagnosesCards(
     summary,
     paragraphs: [
       section('**Recurring**', true),
+      unscored.length > 0
+        ? `Also in the chart, and beyond this model: ${unscored.slice(0, MAX_UNSCORED_NAMED).join(', ')}${unscored.length > MAX_UNSCORED_NAMED ? ', …' : ''}.`
+        : '',
       section('**New** (for information; you choose the code)', false),
       escapeMarkdown([...(calibrated ? [] : ['Ranked without percentages.']), ...notes].join(' ')),
     ],
     topic: TOPIC,
-    suggestions: findings.flatMap(({ billableCode }) =>
-      billableCode && subject.encounterId ? suggest(billableCode, subject, terminology) : [],
-    ),
+    suggestions: subject.encounterId
+      ? findings.flatMap(({ billableCodes }) => billableCodes.map((code) => suggest(code, subject, terminology)))
+      : [],
   });
   const grounds = findings.map(({ code, previous }) => (previous ? `${previous.code} ${dateOf(previous)}` : code));
   return [

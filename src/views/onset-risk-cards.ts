@@ -97,7 +97,7 @@ function undiagnosedCard(
     ],
     topic: { code: `Undiagnosed${code}`, display: `Possibly undiagnosed: ${name}` },
   });
-  const grounds = indicators.map(({ statement, events }) => [statement, events.at(-1)?.code, events.at(-1)?.value]);
+  const grounds = indicators.map(({ statement }) => statement);
   return { card, findings: [{ code }], substance: JSON.stringify(['undiagnosed', code, grounds]) };
 }
 

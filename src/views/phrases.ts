@@ -35,8 +35,10 @@ export function dateOf({ undated, date, time }: TimelineEvent): string {
   return undated ? 'undated' : (date ?? isoDate(time));
 }
 
-export function nameOf({ kind, code }: TimelineEvent, terminology: Terminology): string {
-  return kind === 'diagnosis' ? bareCode(code) : (terminology.title(code) ?? code);
+export function nameOf({ kind, code, provisional }: TimelineEvent, terminology: Terminology): string {
+  return kind === 'diagnosis'
+    ? `${provisional ? 'unconfirmed ' : ''}${bareCode(code)}`
+    : (terminology.title(code) ?? code);
 }
 
 /** `2.1 mg/dL`, or nothing for an event that has no value. */
@@ -82,11 +84,22 @@ export function describeDriver(
   const title =
     last.kind === 'diagnosis' && !last.code.startsWith(`ICD10CM/${about}`) ? shortTitle(last.code, terminology) : '';
   const days = new Set(events.map(({ time }) => Math.floor(time / DAY_MS))).size;
-  const when = days > 1 ? `${days} times, last ${dateOf(last)}` : dateOf(last);
+  // The count is of the category, which may have had other codes.
+  const category = events.some(({ code }) => code !== last.code) ? `${bareCode(subject)} ` : '';
+  const when = days > 1 ? `${category}${days} times, last ${dateOf(last)}` : dateOf(last);
   return `${`${nameOf(last, terminology)} ${title}`.trimEnd()} (${when})`;
 }
 
-const MAX_TITLE_LENGTH = 40;
+/** `Creatinine 0.9 to 2.1 mg/dL`, for a driver that rests on differing results. */
+export function describeSpread({ subject, events }: Driver, terminology: Terminology): string | undefined {
+  const values = events.flatMap(({ value }) => value ?? []);
+  const [from, below] = [Math.min(...values), Math.max(...values)];
+  return from < below
+    ? `${terminology.title(subject)} ${describeRange(subject, { from, below }, terminology)}`
+    : undefined;
+}
+
+const MAX_TITLE_LENGTH = 42;
 
 /** An ICD-10-CM title, without its asides and cut at a word. */
 export function shortTitle(token: string, terminology: Terminology): string {
@@ -95,7 +108,9 @@ export function shortTitle(token: string, terminology: Terminology): string {
     '',
   );
   if (title.length <= MAX_TITLE_LENGTH) return title;
-  return `${title.slice(0, title.lastIndexOf(' ', MAX_TITLE_LENGTH)).replace(/(?:,| (?:of|and|or|with|without|in|the|for|due|to|other))+$/, '')}…`;
+  const qualifier = title.search(/,? (?:with|without|due to) /);
+  const end = qualifier > 0 && qualifier < MAX_TITLE_LENGTH ? qualifier : title.lastIndexOf(' ', MAX_TITLE_LENGTH);
+  return `${title.slice(0, end).replace(/(?:,| (?:of|and|or|with|without|in|the|for|due|to|other))+$/, '')}…`;
 }
 
 /** `2 diagnoses (A, B), 1 drug record (C)`, the most frequent names first. */
@@ -121,7 +136,7 @@ export function describeOmissions(
 }
 
 function describeExcursion({ measure, value, low, high }: Limits['outOfRange'][number]): string {
-  return `${measure} ${value === undefined ? 'unknown' : Math.round(value)}, against ${Math.round(low)} to ${Math.round(high)}`;
+  return value === undefined ? `${measure} unknown` : `${measure} ${Math.round(value)}, against ${low} to ${high}`;
 }
 
 /** One sentence for each limit that applies. */
@@ -141,7 +156,7 @@ const MAX_EVENTS_CITED = 3;
 export function citeIndicator({ statement, events }: Indicator, terminology: Terminology): string {
   const cited = events.slice(-MAX_EVENTS_CITED).map((event) => describeEvent(event, terminology));
   const rest = events.length > MAX_EVENTS_CITED ? `, and ${events.length - MAX_EVENTS_CITED} earlier` : '';
-  return `- ${escapeMarkdown(`${statement}: ${cited.join(', ')}${rest}`)}`;
+  return `- ${escapeMarkdown(`${statement.charAt(0).toUpperCase()}${statement.slice(1)}: ${cited.join(', ')}${rest}`)}`;
 }
 
 /** A paragraph, in Markdown; empty if all was assessed. */

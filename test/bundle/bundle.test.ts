@@ -6,7 +6,6 @@ import { writeBundle } from '../../src/bundle/write.js';
 import { fitForest } from '../../src/learners/forest.js';
 import { seededRandom } from '../../src/learners/random.js';
 import { shippedPath } from '../../src/platform/paths.js';
-import { loadModel } from '../../src/scoring/model.js';
 import { problem } from '../learners/problems.js';
 import { scratchFolder } from '../training/cohorts.js';
 
@@ -64,7 +63,7 @@ test.each<[string, (dir: string) => unknown, RegExp]>([
   const dir = copyOfStarter();
   damage(dir);
   const refusal = { code: 'invalid-bundle', message: expect.stringMatching(message) };
-  expect(() => loadModel(dir)).toThrow(expect.objectContaining(refusal));
+  expect(() => readBundle(dir)).toThrow(expect.objectContaining(refusal));
 });
 
 test('weights that are not numbers leave the bundle that was there', () => {
@@ -72,7 +71,7 @@ test('weights that are not numbers leave the bundle that was there', () => {
   const bundle: any = readBundle(dir);
   bundle.weights.intercepts[0] = NaN;
   expect(() => writeBundle(dir, bundle, RECORD)).toThrow(/a weight is not a number/);
-  expect(loadModel(dir).version).toBe(bundle.version);
+  expect(readBundle(dir).version).toBe(bundle.version);
   expect(readdirSync(join(dir, '..'))).toEqual(['model']);
 });
 

@@ -33,6 +33,8 @@ test.each([
   [{ services: { 'code-audit': { prefetch: { conditions: null } } } }, [], /required: must name/],
   [{ services: { 'code-audit': { prefetch: { labs: 'Observation?category=laboratory' } } } }, [], /prefetch.labs/],
   [{ models: { 'next-visit': shippedPath('models/code-audit') } }, [], /bundle for the task code-audit/],
+  [{ services: { 'code-audit': { prefetch: { claim: null } } } }, [], /prefetch.claim: there is no such query/],
+  [{ services: { 'code-audit': { prefetch: { labs: null } } } }, [], /prefetch.labs: cannot be switched off/],
   [{}, ['--host', '0.0.0.0'], /loopback only/],
 ])('%j %j stops start-up with the cause', async (config, args, cause) => {
   const server = serve(config, ...args);

@@ -1,34 +1,18 @@
-import { spawnSync } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
-import { loadModel } from '../../src/scoring/model.js';
+import { createScorer } from '../../src/scoring/scorer.js';
 import { readMeds } from '../../src/sources/meds/meds.js';
 import { audited, clinic, clinicRows, dayOf, scratchFolder, writeMeds } from '../training/cohorts.js';
+import { commandsIn } from './commands.js';
 
 const scratch = scratchFolder();
 const path = (...names: string[]) => join(scratch, ...names);
 const readJson = (file: string) => JSON.parse(readFileSync(file, 'utf8'));
 const metricsOf = (model: string) => readJson(path(model, 'metrics.json'));
 
-const forechart = (line: string) =>
-  spawnSync(process.execPath, [shippedPath('dist/cli/main.js'), ...line.split(' ')], {
-    cwd: scratch,
-    encoding: 'utf8',
-  });
-
-function succeed(line: string): string {
-  const { status, stdout, stderr } = forechart(line);
-  if (status !== 0) throw new Error(stderr);
-  return stdout;
-}
-
-function expectRefusal(line: string, message: RegExp): void {
-  const { status, stderr } = forechart(line);
-  expect(stderr).toMatch(message);
-  expect(stderr).not.toMatch(/\n\s+at /);
-  expect(status).toBe(1);
-}
+const { succeed, expectRefusal } = commandsIn(scratch);
 
 describe('next visit', () => {
   let output: string;
@@ -41,13 +25,13 @@ describe('next visit', () => {
 
   test('train counts what it could not map, and takes the shortest window that holds what matters', () => {
     expect(output).toMatch(/diagnosis +\| [\d,]+ +\| 1 .*ICD10CM\/nonsense/);
-    expect(loadModel(path('model'))).toMatchObject({
+    expect(readBundle(path('model')).description).toMatchObject({
       starter: false,
-      trainedOn: 'clinic',
-      labels: ['E11', 'I10', 'J06', 'J45', 'M54'],
+      cohorts: ['clinic'],
+      labels: ['E11', 'I10', 'J06', 'J45', 'M54'].map((code) => ({ code })),
     });
     // Visits span 360 days, and the HbA1c comes 60 days before the last.
-    expect(loadModel(path('model')).lookbackDays).toEqual({ diagnosis: 365, measurement: 90 });
+    expect((readBundle(path('model')).description as any).lookbackDays).toEqual({ diagnosis: 365, measurement: 90 });
   });
 
   test('evaluate repeats the figures that train stored, which beat both baselines', () => {
@@ -58,14 +42,14 @@ describe('next visit', () => {
   });
 
   test('training again gives the same model, and held_out has no part in it', async () => {
-    const { version } = loadModel(path('model'));
+    const { version } = readBundle(path('model'));
     await writeMeds(path('other', 'clinic'), { ...clinic(), 'data/held_out/0.parquet': clinicRows(7000, 20) });
     expect(succeed('train other/clinic --task next-visit --out again')).toContain(`model ${version}`);
   });
 
   test.each(['logistic', 'forest'])('an under-sampled %s learns that a high HbA1c brings diabetes', async (learner) => {
     succeed(`train clinic --task next-visit --learner ${learner} --under-sample --out ${learner}`);
-    const model = loadModel(path(learner));
+    const model = createScorer(readBundle(path(learner)) as any);
     const people = await readMeds(path('clinic'), { split: 'held_out' });
     const scoreOf = (isWanted: (hba1c: number) => boolean) =>
       model.score(
@@ -88,18 +72,18 @@ describe('next visit', () => {
 
   test('evaluate takes the starter model by default', () => {
     expect(succeed('evaluate clinic')).toContain(
-      `model ${loadModel(shippedPath('models/next-visit')).version} on clinic`,
+      `model ${readBundle(shippedPath('models/next-visit')).version} on clinic`,
     );
   });
 
   test('a cohort that is too small, or has one class, is refused and leaves the model that was there', async () => {
-    const { version } = loadModel(path('model'));
+    const { version } = readBundle(path('model'));
     const alike = clinicRows(1, 80).map((row) => (/^ICD/.test(`${row.code}`) ? { ...row, code: 'ICD10CM/I10' } : row));
     await writeMeds(path('small'), { 'data/0.parquet': clinicRows(1, 5) });
     await writeMeds(path('alike'), { 'data/0.parquet': alike });
     expectRefusal('train small --task next-visit --out model', /No diagnosis category is shared by 50/);
     expectRefusal('train alike --task next-visit --out model', /one class/);
-    expect(loadModel(path('model')).version).toBe(version);
+    expect(readBundle(path('model')).version).toBe(version);
   });
 
   test.each([
@@ -126,7 +110,10 @@ describe('code audit', () => {
   test('one bundle learns from two cohorts, and reports folds for the one with no held_out', () => {
     succeed('train ward survey --task code-audit --out audit');
     const [ward, survey] = metricsOf('audit').reports;
-    expect(loadModel(path('audit'))).toMatchObject({ labels: ['E11', 'N18', 'N17'], trainedOn: 'ward, survey' });
+    expect(readBundle(path('audit')).description).toMatchObject({
+      labels: ['E11', 'N18', 'N17'].map((code) => ({ code })),
+      cohorts: ['ward', 'survey'],
+    });
     expect(ward).toMatchObject({ split: '5 folds by person', rows: 100, labels: { length: 3 } });
     expect(survey).toMatchObject({ split: 'held_out', rows: 100, labels: { length: 2 } });
     for (const { auroc } of [...ward.labels, ...survey.labels]) expect(auroc).toBeGreaterThan(0.9);

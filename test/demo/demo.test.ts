@@ -59,15 +59,16 @@ describe('a running demo', () => {
 
   test.each([
     ['office-diabetes', [/E11[^;]+%/]],
-    ['office-heart', [/I48[^;]+%/]],
+    ['office-heart', [/I48[^;]+%/, /High risk .*I21/]],
     ['office-back-pain', [/M54[^;]+%/]],
     ['office-child-asthma', [/J45[^;]+%/]],
     ['office-snomed', [/I10[^;]+%/]],
-    ['office-complex', [/^[^%]+$/]],
+    ['office-complex', [/^[^%]+$/, /High risk .*I21/]],
     ['stay-uncoded-aki', [/N17/]],
     ['stay-uncoded-ckd', [/N18/]],
     ['stay-uncoded-diabetes', [/E11/]],
     ['stay-fully-coded', []],
+    ['office-at-risk', [/^Likely/, /Possibly undiagnosed .*I10/, /High risk .*E11/]],
     ['stay-dialysis', []],
   ])('shows what the chart of %s was written to show', (patientId, patterns) => {
     expect(summariesOf(patientId)).toEqual(patterns.map((pattern) => expect.stringMatching(pattern)));
@@ -78,7 +79,7 @@ describe('a running demo', () => {
     expect(new URL(url).host).toBe(`127.0.0.1:${port}`);
     const { cards }: any = await (await fetch(url, { method: 'POST', headers: { [name]: value }, body })).json();
     expect(cards).toHaveLength(1);
-    expect([cards[0].summary]).toEqual(summariesOf(JSON.parse(body).context.patientId));
+    expect(cards[0].summary).toBe(summariesOf(JSON.parse(body).context.patientId)[0]);
   });
 
   test.each([

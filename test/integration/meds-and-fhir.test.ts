@@ -4,12 +4,14 @@ import { shippedPath } from '../../src/platform/paths.js';
 import { loadModel } from '../../src/scoring/model.js';
 import { readLabels, readMeds } from '../../src/sources/meds/meds.js';
 import { parquetFilesUnder, readParquet } from '../../src/sources/meds/parquet.js';
+import { startEngine } from '../../src/tensor/engine.js';
 import { latestVisit } from '../../src/timeline/timeline.js';
 import { bundle, concept, ICD10, LOINC, RXNORM } from '../server/charts.js';
 import { forechart } from '../server/harness.js';
 
 const SYSTEMS: any = { ICD10CM: ICD10, ICD9CM: 'http://hl7.org/fhir/sid/icd-9-cm', LOINC, RxNorm: RXNORM };
 const CLASSES: any = { IP: 'IMP', ER: 'EMER', OP: 'AMB' };
+const INDEX_TIMES: any = { 'onset-1y': [Date.parse('2018-12-31')], 'onset-3y': [Date.parse('2005-01-01T12:00Z')] };
 const iso = (time: number | null) => (time === null ? undefined : new Date(time).toISOString());
 
 /** Each person's resources, from the raw rows and with no help from the MEDS reader. */
@@ -65,11 +67,13 @@ async function asFhir(folder: string) {
 test.each([
   ['meps-visits', 'held_out', 'next-visit', 400],
   ['mimic-iv-demo', 'train', 'next-visit', 100],
+  ['meps-years', 'held_out', 'onset-1y', 400],
+  ['olmsted', 'held_out', 'onset-3y', 400],
   ['nhanes', 'held_out', 'code-audit', 400],
   ['mimic-iv-demo', 'train', 'code-audit', 100],
 ])('%s %s, %s', async (cohort, split, task, people) => {
   const dir = shippedPath('../shared/cohorts', cohort);
-  const model = loadModel(shippedPath('models', task));
+  const model = await loadModel(shippedPath('models', task), startEngine({ device: 'cpu' }));
   const [server, charts, labels] = [
     await forechart(),
     await asFhir(`${dir}/data/${split}`),
@@ -80,18 +84,20 @@ test.each([
   for (const timeline of (await readMeds(dir, { split })).slice(0, people)) {
     const audited = labels.filter(({ patientId }) => patientId === timeline.patientId).map(({ at }) => at);
     // Most of these times have more of the chart after them, which neither route may see.
-    for (const at of task === 'code-audit' ? audited : timeline.visits.slice(-3).map(({ start }) => start)) {
+    for (const at of task === 'code-audit'
+      ? audited
+      : (INDEX_TIMES[task] ?? timeline.visits.slice(-3).map(({ start }) => start))) {
       const { body } = await server.post(
         `/fhir/$predict?task=${task}&at=${iso(at)}`,
         bundle(charts.get(timeline.patientId)!),
       );
       const past = { ...timeline, events: timeline.events.filter(({ known }) => known <= at) };
-      const { probabilities } = model.score(past, {
+      const { probabilities } = await model.score(past, {
         at,
         visit: task === 'code-audit' ? latestVisit(timeline, at) : undefined,
       });
-      expect(body.prediction.map(({ probabilityDecimal }: any) => probabilityDecimal)).toEqual(
-        Array.from(probabilities),
+      expect((body.prediction ?? []).map(({ probabilityDecimal }: any) => probabilityDecimal)).toEqual(
+        Array.from(probabilities).filter((p) => !Number.isNaN(p)),
       );
       compared++;
     }

@@ -30,15 +30,15 @@ function mappedShares(name: string, resources: any[]) {
   return shares;
 }
 
-/** Calls both services both ways for each encounter, and lists the patient of each call that got a card. */
+/** Calls each service both ways for each encounter, and lists the patient of each call that got a card. */
 async function throughHooks(name: string, resources: any[], encounters: any[], now: number) {
   const ehr = closeAfterAll(await startFhirServer(resources));
   const server = await forechart({ fhirServers: [ehr.url], deadlineMs: 60_000 }, { now });
   const index = indexResources(resources);
-  const withCards = { 'likely-diagnoses': [] as string[], 'code-audit': [] as string[] };
+  const withCards = { 'likely-diagnoses': [] as string[], 'onset-risk': [] as string[], 'code-audit': [] as string[] };
   for (const { id, subject } of encounters) {
     const context = { encounterId: id, patientId: subject.reference.split(/[/:]/).at(-1) };
-    for (const service of ['likely-diagnoses', 'code-audit'] as const) {
+    for (const service of ['likely-diagnoses', 'onset-risk', 'code-audit'] as const) {
       const [prefetched, read] = await Promise.all([
         server.cards(service, index as any, context, { fhirServer: ehr.url }),
         server.answer(service, hookBody(service, context, { fhirServer: ehr.url })),

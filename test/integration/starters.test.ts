@@ -1,11 +1,14 @@
 import { readFileSync } from 'node:fs';
 import { shippedPath } from '../../src/platform/paths.js';
+import { commandsIn } from '../cli/commands.js';
 import { run } from '../demo/programs.js';
 import { scratchFolder } from '../training/cohorts.js';
 
 const scratch = scratchFolder();
 const cohort = (name: string) => shippedPath('../shared/cohorts', name);
 const forechart = (...args: string[]) => run(process.execPath, [shippedPath('dist/cli/main.js'), ...args]);
+const evaluate = (name: string, ...args: string[]) =>
+  JSON.parse(commandsIn(scratch).succeed(['evaluate', cohort(name), ...args, '--json'].join(' ')));
 const reportsIn = (dir: string): any[] => JSON.parse(readFileSync(`${dir}/metrics.json`, 'utf8')).reports;
 const PEERS = readFileSync(shippedPath('../shared/peers/held_out.jsonl'), 'utf8')
   .trim()
@@ -22,7 +25,7 @@ const FIGURES = [
 describe('the next-visit starter on held_out', () => {
   let report: any;
   beforeAll(async () => {
-    report = JSON.parse(await forechart('evaluate', cohort('meps-visits'), '--json'));
+    report = evaluate('meps-visits');
   });
 
   test("it is scored by the peers' method: the rows, the labels and both trivial baselines are theirs", () => {
@@ -63,7 +66,7 @@ test.each([
 });
 
 test('the code-audit starter is near the peers on nhanes, and expects as many cases as there are', async () => {
-  const { labels } = JSON.parse(await forechart('evaluate', cohort('nhanes'), '--task', 'code-audit', '--json'));
+  const { labels } = evaluate('nhanes', '--task', 'code-audit');
   ['audit-diabetes', 'audit-ckd'].forEach((task, i) => {
     const { rows, positives, auroc } = peer(task, 'logistic');
     expect(labels[i]).toMatchObject({ rows, positives });
@@ -71,3 +74,21 @@ test('the code-audit starter is near the peers on nhanes, and expects as many ca
     expect(Math.abs(labels[i].meanPrediction / labels[i].prevalence - 1)).toBeLessThan(0.15);
   });
 });
+
+test.each([
+  ['onset-1y', 'meps-years', 'lightgbm', ['diabetes', 'hypertension', 'copd', 'mi']],
+  ['onset-3y', 'olmsted', 'forest', ['diabetes', 'hypertension', 'mi']],
+])(
+  "the %s starter is at least its best peer on the peer's rows, is calibrated, and is what its card says",
+  async (task, name, best, diseases) => {
+    const { outcomes, comparison, expectedOverObserved } = evaluate(name, '--task', task);
+    const theirs = diseases.map((disease) => peer(`onset-${disease}-${task.slice(-2)}`, best));
+    expect(outcomes).toMatchObject(theirs.map(({ rows, positives }) => ({ rows, onsets: positives })));
+    expect(comparison[0].meanAuroc).toBeGreaterThanOrEqual(
+      theirs.reduce((sum, { auroc }) => sum + auroc, 0) / theirs.length,
+    );
+    expect(comparison[0].meanAuroc).toBeCloseTo(reportsIn(shippedPath('models', task))[0].comparison[0].meanAuroc, 4);
+    expect(expectedOverObserved).toBeGreaterThan(0.8);
+    expect(expectedOverObserved).toBeLessThan(1.25);
+  },
+);

@@ -2,11 +2,11 @@ import fc from 'fast-check';
 import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { DAY_MS, HOUR_MS, YEAR_MS } from '../../src/platform/time.js';
-import { createScorer, loadModel, type Model } from '../../src/scoring/model.js';
+import { createScorer, type Scorer } from '../../src/scoring/scorer.js';
 import { compareEvents, type Timeline, type TimelineEvent, type Visit } from '../../src/timeline/timeline.js';
 
-const nextVisit = loadModel(shippedPath('models/next-visit'));
-const audit = loadModel(shippedPath('models/code-audit'));
+const nextVisit = createScorer(readBundle(shippedPath('models/next-visit')) as any);
+const audit = createScorer(readBundle(shippedPath('models/code-audit')) as any);
 const at = Date.UTC(2024, 5, 1, 12);
 const stay: Visit = { id: 'stay', code: 'Visit/IP', start: at - 4 * DAY_MS, end: at, state: 'finished' };
 const KINDS = { ICD10CM: 'diagnosis', RxNorm: 'drug', LOINC: 'measurement' } as const;
@@ -21,9 +21,9 @@ function chart(events: TimelineEvent[], more: Partial<Timeline> = {}): Timeline 
   return { ...person, events: events.toSorted(compareEvents), visits: [stay], omissions: [], gaps: [], ...more };
 }
 
-const scoresOf = (model: Model, events: TimelineEvent[]) =>
+const scoresOf = (model: Scorer, events: TimelineEvent[]) =>
   Array.from(model.score(chart(events), { at, visit: stay }).probabilities);
-const chance = (model: Model, label: string, events: TimelineEvent[]) =>
+const chance = (model: Scorer, label: string, events: TimelineEvent[]) =>
   scoresOf(model, events)[model.labels.indexOf(label)];
 
 const CODES = ['E11.9', 'E11.65', 'I10', 'N18.4', 'J45.909'].map((code) => `ICD10CM/${code}`);
@@ -76,7 +76,7 @@ describe('next visit', () => {
   });
 
   test('it reads from its lookback up to the instant itself', () => {
-    const days = nextVisit.lookbackDays.diagnosis!;
+    const days = (readBundle(shippedPath('models/next-visit')).description as any).lookbackDays.diagnosis;
     const [without, now, oldest, tooOld] = [[], [0], [days - 1], [days]].map((ages) =>
       chance(
         nextVisit,

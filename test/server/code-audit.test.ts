@@ -78,6 +78,22 @@ test.each([
   expect(await raised(stayChart(...signs, diagnosis))).toEqual([]);
 });
 
+test.each([
+  ['E11', [lab('4548-4', 11, '%', ago(3))]],
+  ['E11', [lab('1558-6', 180, 'mg/dL', ago(3)), lab('1558-6', 190, 'mg/dL', ago(2))]],
+  ['E10', [condition('E10.9', ago(90)), lab('4548-4', 11, '%', ago(3))]],
+  ['N17', [creatinine(0.4, ago(4)), creatinine(0.9, ago(3))]],
+  ['N18', [lab('33914-3', 25, 'mL/min', ago(200)), lab('33914-3', 24, 'mL/min', ago(3))]],
+  ['N18', [lab('9318-7', 900, 'mg/g', ago(200)), lab('9318-7', 1200, 'mg/g', ago(3))]],
+])('decisive results raise %s whatever the model says (%#)', async (code, signs) => {
+  expect(await raised(stayChart(...signs))).toEqual([code]);
+});
+
+test('with no sex there is no eGFR, and CKD is not assessed', async () => {
+  const [card] = await server.cards('code-audit', [patient({ gender: 'unknown' }), ...stayChart(...chronic).slice(1)]);
+  expect(card.detail).toMatch(/Not assessed.*chronic kidney disease.*sex unknown/s);
+});
+
 test('a refuted diagnosis is not on the stay', async () => {
   const refuted = condition('N17.9', ago(2), { ...own, verificationStatus: concept('s', 'refuted') });
   expect(await raised(stayChart(...kidneyInjury(), refuted))).toEqual(['N17']);
@@ -98,6 +114,43 @@ test.each([
   ['low eGFR in one admission', chronic.slice(2), []],
   ['low eGFR that recovered between', [...chronic, creatinine(0.7, ago(50))], []],
   ['double an older baseline', [creatinine(0.9, ago(100)), ...chronic.slice(2)], ['N17']],
+  [
+    'ESRD that a transplant ended',
+    [condition('N18.6', ago(3000)), condition('Z94.0', ago(400)), ...kidneyInjury()],
+    ['N17', 'N18'],
+  ],
+  ["results under the laboratory's own encounter", kidneyInjury(at('lab')), ['N17']],
+  [
+    'a decimal comma',
+    [creatinine(0.9, ago(4)), creatinine(0, ago(3), { valueQuantity: undefined, valueString: '3,4 mg/dL' })],
+    ['N17'],
+  ],
+  ['results of unknown order', [creatinine(0.9, '2026-06-12'), creatinine(3.4, '2026-06-12')], ['N17']],
+  ['empagliflozin with a normal HbA1c', [order('Jardiance', ago(3)), lab('4548-4', 5.2, '%', ago(3))], []],
+  [
+    'a withheld result',
+    [
+      creatinine(0.9, ago(4)),
+      creatinine(0, ago(3), { valueQuantity: undefined, dataAbsentReason: concept('s', 'masked') }),
+    ],
+    ['incomplete'],
+  ],
+  [
+    'one local result among mapped ones',
+    [creatinine(0.9, ago(4)), lab('2345-7', 99, 'mg/dL', ago(4)), creatinine(3, ago(3), { code: { text: 'CREAT' } })],
+    ['incomplete'],
+  ],
+  ['only nameless local results', [creatinine(3, ago(3), { code: concept('urn:local', '17') })], ['incomplete']],
+  [
+    'the diagnosis under a local code',
+    [...kidneyInjury(), condition('', ago(2), { ...own, code: { text: 'Acute kidney injury' } })],
+    ['incomplete'],
+  ],
+  [
+    'a differential diagnosis',
+    [...kidneyInjury(), condition('N17.9', ago(2), { ...own, verificationStatus: concept('s', 'differential') })],
+    ['N17'],
+  ],
   ['sliding-scale insulin', [order('insulin lispro', ago(3), own)], []],
   ['HbA1c of 48 mmol/mol', [lab('59261-8', 48, 'mmol/mol', ago(3))], ['E11']],
   ['HbA1c of 6.4%', [lab('4548-4', 6.4, '%', ago(3))], []],

@@ -40,7 +40,11 @@ export async function mockServer(handler: RequestListener) {
   return { url: `http://127.0.0.1:${(server.address() as any).port}`, requests };
 }
 
-export const HOOK_OF = { 'likely-diagnoses': 'patient-view', 'code-audit': 'encounter-discharge' };
+export const HOOK_OF = {
+  'likely-diagnoses': 'patient-view',
+  'onset-risk': 'patient-view',
+  'code-audit': 'encounter-discharge',
+};
 export type ServiceId = keyof typeof HOOK_OF;
 
 export const hookBody = (service: ServiceId, context = {}, more = {}): any => ({

@@ -54,6 +54,27 @@ test("a suggestion is the patient's last code, if a person assigned it and it is
   expect(suggested(await cardOf(chart, unlimited, { encounterId: undefined }))).toEqual([]);
 });
 
+test("suggestions are the last day's specific codes, and never of what is over", async () => {
+  const sameDay = ['E11.9', 'E11.40', 'E11.22', 'I21.4'].map((code) => condition(code, ago(50)));
+  const card = await cardOf(
+    officeChart(...sameDay, condition('C50.911', ago(60), { abatementDateTime: ago(55) })),
+    unlimited,
+  );
+  expect(recurringCodes(card)).toEqual(expect.arrayContaining(['I21', 'C50']));
+  expect(suggested(card).sort()).toEqual(['E11.22', 'E11.40', 'I10']);
+});
+
+test('a category gives way to a later one of the same disease, and what the model lacks is named', async () => {
+  const card = await cardOf(officeChart(condition('E10.9', ago(30)), condition('E84.0', ago(30))), unlimited);
+  expect(codesIn(card.detail)).not.toContain('E11');
+  expect(card.detail).toMatch(/beyond this model: E10, E84\./);
+});
+
+test.each(['differential', 'provisional'])('a cancer that is only %s is not shown', async (status) => {
+  const suspected = condition('C34.90', ago(20), { verificationStatus: concept('s', status) });
+  expect((await cardOf(officeChart(suspected), unlimited)).detail).not.toContain('**C34');
+});
+
 test('what is on the encounter is left out, with its relatives', async () => {
   const card = await cardOf(
     officeChart(condition('E11.65', ago(0), at('today')), condition('I11.9', undefined, at('today'))),

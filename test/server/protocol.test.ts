@@ -15,6 +15,7 @@ test('discovery lists each service under each of its hooks', async () => {
     'code-audit patient-view',
     'likely-diagnoses encounter-start',
     'likely-diagnoses patient-view',
+    'onset-risk patient-view',
   ]);
   for (const service of body.services) expect(service.prefetch.patient).toBe('Patient/{{context.patientId}}');
   await server.http.get('/healthz').expect(200);

@@ -137,7 +137,7 @@ test('results come as components, with comparators and as text', () => {
     'LOINC/2160-0 1.4',
     'LOINC/98979-8 >60',
   ]);
-  expect(omissions).toMatchObject([{ reason: 'value', code: 'LOINC/2823-3' }]);
+  expect(omissions).toMatchObject([{ reason: 'value', coding: 'http://loinc.org|2823-3' }]);
 });
 
 test('a Claim gives billed, ranked diagnoses, and a Coverage its kind of payer', () => {

@@ -60,9 +60,14 @@ export function rangeOf(token: string, bins: Bins): { from?: number; below?: num
 
 /**
  * The chart by day, with an age token for each year from its first entry on, and sex at the end; at most the last
- * 3,000. The paper shuffles a day's codes. Here they are sorted and each comes once, so that a chart has one score.
+ * 3,000. A day's codes come once each. They are sorted, so that a chart has one score, unless `shuffle` gives random
+ * numbers: skip-gram would take neighbours in the alphabet for related.
  */
-export function tokensOf({ at, age, sex, trails, admissions, withValues }: OnsetChart, bins: Bins): Token[] {
+export function tokensOf(
+  { at, age, sex, trails, admissions, withValues }: OnsetChart,
+  bins: Bins,
+  shuffle?: () => number,
+): Token[] {
   const dayOf = (time: number): number => Math.floor(time / DAY_MS);
   const dated: (Token & { day: number })[] = admissions.map(({ code, start }) => ({
     text: code,
@@ -76,6 +81,9 @@ export function tokensOf({ at, age, sex, trails, admissions, withValues }: Onset
     }
   }
   dated.sort((a, b) => (a.day === b.day ? compareText(a.text, b.text) : a.day - b.day));
+  let distinct = dated.filter(({ day, text }, i) => day !== dated[i - 1]?.day || text !== dated[i - 1]?.text);
+  if (shuffle)
+    distinct = distinct.map((token) => ({ ...token, day: token.day + shuffle() })).sort((a, b) => a.day - b.day || 0);
 
   const tokens: Token[] = [];
   let lastAge: number | undefined;
@@ -86,11 +94,10 @@ export function tokensOf({ at, age, sex, trails, admissions, withValues }: Onset
       tokens.push({ text: `Age/${next}`, subject: 'age' });
     lastAge = years;
   };
-  dated.forEach((token, i) => {
-    if (token.day === dated[i - 1]?.day && token.text === dated[i - 1]?.text) return;
-    growTo(token.day);
+  for (const token of distinct) {
+    growTo(Math.floor(token.day));
     tokens.push(token);
-  });
+  }
   growTo(dayOf(at));
   if (sex) tokens.push({ text: `Sex/${sex}`, subject: 'sex' });
   return tokens.slice(1 - MAX_TOKENS);

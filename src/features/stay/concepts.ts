@@ -8,6 +8,7 @@ export const DIAGNOSES = {
   chronicKidneyDisease: valueSet('chronic-kidney-disease'),
   acuteKidneyInjury: valueSet('acute-kidney-injury'),
   endStageRenalDisease: valueSet('end-stage-renal-disease'),
+  kidneyTransplant: valueSet('kidney-transplant'),
   hypertension: valueSet('hypertension'),
   heartFailure: valueSet('heart-failure'),
 } as const;

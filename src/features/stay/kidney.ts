@@ -1,4 +1,5 @@
 import { HOUR_MS } from '../../platform/time.js';
+import type { ValueSet } from '../../terminology/value-sets.js';
 import type { Sex } from '../../timeline/timeline.js';
 import { DIAGNOSES, isDialysis, LABS } from './concepts.js';
 import type { Result, Stay } from './stay.js';
@@ -48,8 +49,11 @@ export function steepestCreatinineRise(
 
 /** Whether the patient was on dialysis before the stay, so that creatinine swings mean nothing. */
 export function wasOnDialysis(stay: Stay): boolean {
+  const last = (has: ValueSet): number => stay.earlierDiagnoses.findLast(({ code }) => has(code))?.time ?? -Infinity;
+  // A transplant ends dialysis. If both are coded at once, the graft has failed.
+  const endStage = last(DIAGNOSES.endStageRenalDisease);
   return (
-    stay.earlierDiagnoses.some(({ code }) => DIAGNOSES.endStageRenalDisease(code)) ||
+    (endStage > -Infinity && endStage >= last(DIAGNOSES.kidneyTransplant)) ||
     stay.procedures.before.some(({ code, time }) => isDialysis(code) && stay.start - time < 30 * 24 * HOUR_MS)
   );
 }

@@ -35,11 +35,34 @@ export function visitWindow(visit: Visit | undefined, at: number): { from: numbe
   return { from, to: Math.max(visit.end ?? 0, visit.start + DAY_MS) };
 }
 
+/**
+ * Whether a result, drug or procedure belongs to the visit. One with no visit does if it falls in the window. So, for
+ * a stay, does one that is filed under a visit beside it, such as the emergency room's or the laboratory's.
+ */
+export function belongsTo(
+  timeline: Timeline,
+  at: number,
+  visit: Visit | undefined,
+): (event: { visit?: string; time?: number }) => boolean {
+  const { from, to } = visitWindow(visit, at);
+  const isStay = visit?.code === 'Visit/IP';
+  const earlierStays = new Set(
+    timeline.visits
+      .filter(({ code, end = Infinity }) => isStay && code === 'Visit/IP' && end <= visit.start)
+      .map(({ id }) => id),
+  );
+  return ({ visit: id, time = to }) => {
+    if (id !== undefined && id === visit?.id) return true;
+    return time >= from && time <= to && (id === undefined || (isStay && !earlierStays.has(id)));
+  };
+}
+
 /** Sorts what was known at `at` into before and during `visit`, or the last day when there is no visit. */
 export function stayOf(timeline: Timeline, at: number, visit: Visit | undefined): Stay {
   const { from, to } = visitWindow(visit, at);
   const start = visit?.start ?? from;
   const earliest = start - STAY_LOOKBACK_DAYS * DAY_MS;
+  const isDuring = belongsTo(timeline, at, visit);
   const visitStarts = new Map(timeline.visits.map(({ id, start }) => [id, start]));
 
   const empty = <T>(): { before: T[]; during: T[] } => ({ before: [], during: [] });
@@ -60,7 +83,7 @@ export function stayOf(timeline: Timeline, at: number, visit: Visit | undefined)
     let part: 'before' | 'during';
     if (own) part = 'during';
     else if (event.undated || event.time < earliest || event.time > to) continue;
-    else if (event.visit === undefined && event.time >= from) part = 'during';
+    else if (isDuring(event)) part = 'during';
     else if (event.time <= start) part = 'before';
     else continue;
 

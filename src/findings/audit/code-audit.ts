@@ -1,5 +1,5 @@
 import { DIAGNOSES, LABS } from '../../features/stay/concepts.js';
-import { type Stay, stayOf, visitWindow } from '../../features/stay/stay.js';
+import { belongsTo, type Stay, stayOf, visitWindow } from '../../features/stay/stay.js';
 import { DAY_MS } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
@@ -7,7 +7,7 @@ import type { Omission, Timeline, Visit } from '../../timeline/timeline.js';
 import { type Finding, isOnVisit, limitsOf, type Occasion, type Report, strongestDrivers } from '../finding.js';
 import { diabetesIndicators } from './diabetes.js';
 import type { Indicator } from './indicator.js';
-import { acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators } from './kidney.js';
+import { acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';
 
 const DRIVERS_SHOWN = 3;
 
@@ -32,6 +32,9 @@ interface AuditedCondition {
   /** The tests that show it, and words by which to know them when they are not mapped. */
   readonly tests: readonly string[];
   readonly testNames: RegExp;
+  /** Words by which to know the diagnosis itself when it is not mapped. */
+  readonly names: RegExp;
+  readonly cannotTell?: (stay: Stay) => boolean;
 }
 
 const CONDITIONS: readonly AuditedCondition[] = [
@@ -41,7 +44,8 @@ const CONDITIONS: readonly AuditedCondition[] = [
     settledBy: [DIAGNOSES.acuteKidneyInjury, DIAGNOSES.endStageRenalDisease],
     indicators: acuteKidneyInjuryIndicators,
     tests: [LABS.creatinine],
-    testNames: /creatinine/i,
+    testNames: /\b(?:creat(?!ine\b)|s?cr\b)/i,
+    names: /\b(?:aki|arf|atn)\b|acute (?:kidney|renal|tubular)/i,
   },
   {
     code: 'N18',
@@ -49,7 +53,9 @@ const CONDITIONS: readonly AuditedCondition[] = [
     settledBy: [DIAGNOSES.chronicKidneyDisease],
     indicators: chronicKidneyDiseaseIndicators,
     tests: [LABS.creatinine, LABS.egfr],
-    testNames: /creatinine|gfr/i,
+    testNames: /\b(?:creat(?!ine\b)|s?cr\b)|gfr/i,
+    names: /\b(?:ckd|esrd)|(?:chronic|end.stage) (?:kidney|renal)/i,
+    cannotTell: lacksGfr,
   },
   {
     code: 'E11',
@@ -57,7 +63,8 @@ const CONDITIONS: readonly AuditedCondition[] = [
     settledBy: [DIAGNOSES.diabetes, DIAGNOSES.diabetesOfPregnancy],
     indicators: diabetesIndicators,
     tests: [LABS.glucose, LABS.fastingGlucose, LABS.hba1c],
-    testNames: /glucose|a1c/i,
+    testNames: /\bglu|a1c/i,
+    names: /\bdiabet|\b(?:t[12]|n?id)?dm\b/i,
   },
 ];
 
@@ -66,13 +73,17 @@ export interface AuditReport extends Report<SuspectedCondition> {
   readonly notAssessed: readonly string[];
 }
 
+const NOT_BLOOD = /urine|fluid|csf|ascites|pleural|ratio|clearance|estimated average/i;
+
 /** Whether a result that could have shown the condition was lost in mapping. */
 function lostResult({ tests, testNames }: AuditedCondition, stay: Stay, unmapped: readonly Omission[]): boolean {
   const measured = tests.some((code) => stay.results(code).during.length > 0);
-  return unmapped.some(({ kind, reason, code, label }) => {
+  return unmapped.some(({ kind, reason, code, label, coding }) => {
     if (kind !== 'measurement') return false;
-    if (code === undefined) return !measured && testNames.test(label);
-    return tests.includes(code) && (reason === 'unit' || !measured);
+    if (reason !== 'code') return code !== undefined && tests.includes(code);
+    // A LOINC code that we lack is another test. A local one may be any, if ours is missing.
+    if (coding?.includes('loinc.org')) return false;
+    return !measured || (testNames.test(label) && !NOT_BLOOD.test(label));
   });
 }
 
@@ -84,9 +95,8 @@ export async function auditCodes(
   { thresholds, cardLimit }: CodeAuditSettings,
 ): Promise<AuditReport> {
   const { at, visit, codedBy } = occasion;
-  const { from, to } = visitWindow(visit, at);
-  const isDuring = ({ visit: id, time = to }: { visit?: string; time?: number }): boolean =>
-    id === undefined ? time >= from && time <= to : id === visit.id;
+  const { to } = visitWindow(visit, at);
+  const isDuring = belongsTo(timeline, at, visit);
   const scores = await model.score(timeline, occasion);
   const limits = limitsOf(
     timeline,
@@ -123,15 +133,22 @@ export async function auditCodes(
     const bears = indicators.some(
       ({ events }) => stay.inpatient || events.some((event) => event.kind !== 'diagnosis' && isDuring(event)),
     );
-    if (bears && probability >= threshold) {
+    const isLikely = probability >= threshold || indicators.some(({ decisive }) => decisive);
+    const mayBeCoded = limits.unmapped.some(({ kind, label }) => kind === 'diagnosis' && condition.names.test(label));
+    if (bears && isLikely && !mayBeCoded) {
       findings.push({
         code,
         name,
         probability,
         indicators,
-        drivers: await strongestDrivers(scores, label, DRIVERS_SHOWN),
+        drivers: strongestDrivers(await scores.explain(label), DRIVERS_SHOWN),
       });
-    } else if (limits.unread.length > 0 || lostResult(condition, stay, limits.unmapped)) {
+    } else if (
+      (bears && isLikely) ||
+      limits.unread.length > 0 ||
+      lostResult(condition, stay, limits.unmapped) ||
+      condition.cannotTell?.(stay)
+    ) {
       notAssessed.push(name);
     }
   }

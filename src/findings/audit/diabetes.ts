@@ -3,6 +3,8 @@ import type { Result, Stay } from '../../features/stay/stay.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
 
+const FASTING = 'Fasting glucose of 126 mg/dL or more (ADA)';
+
 /** The ADA's thresholds, diabetes drugs and an earlier diagnosis. Short-acting insulin alone is no indicator. */
 export function diabetesIndicators(stay: Stay): Indicator[] {
   const atLeast = (results: readonly Result[], limit: number): Result[] => results.filter((r) => isAtLeast(r, limit));
@@ -10,13 +12,21 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
   const highHba1c = atLeast(hba1c.during.length > 0 ? hba1c.during : hba1c.before.slice(-1), 6.5);
   const highFasting = atLeast(stay.results(LABS.fastingGlucose).during, 126);
   const highRandom = atLeast(stay.results(LABS.glucose).during, 200);
+  // Heart failure, or a normal HbA1c, makes another use of the drug the likelier one.
+  const otherUse =
+    stay.earlierDiagnoses.some(({ code }) => DIAGNOSES.heartFailure(code)) ||
+    ((hba1c.during.at(-1) ?? hba1c.before.at(-1))?.value ?? Infinity) < 5.7;
   const treats = (code: string): boolean =>
-    DRUGS.onlyForDiabetes(code) || DRUGS.oftenForDiabetes(code) || DRUGS.basalInsulin(code);
+    DRUGS.onlyForDiabetes(code) || DRUGS.basalInsulin(code) || (!otherUse && DRUGS.oftenForDiabetes(code));
   const repeated = (results: Result[]): boolean => results[0]?.time !== results.at(-1)?.time;
 
   return [
-    ...criterion('HbA1c of 6.5% or more (ADA; a diagnosis takes two abnormal results)', highHba1c),
-    ...(repeated(highFasting) ? criterion : support)('Fasting glucose of 126 mg/dL or more (ADA)', highFasting),
+    ...criterion(
+      'HbA1c of 6.5% or more (ADA; a diagnosis takes two abnormal results)',
+      highHba1c,
+      atLeast(highHba1c, 7).length > 0,
+    ),
+    ...(repeated(highFasting) ? criterion(FASTING, highFasting, true) : support(FASTING, highFasting)),
     ...support(
       'Repeated glucose of 200 mg/dL or more (ADA, with symptoms; illness and steroids raise it too)',
       repeated(highRandom) ? highRandom : [],

@@ -5,13 +5,15 @@ import type { TimelineEvent } from '../../timeline/timeline.js';
 export interface Indicator {
   /** It meets a published criterion. Otherwise it only points the same way. */
   readonly criterion: boolean;
+  /** It is so far past the criterion that it is raised whatever the model says. */
+  readonly decisive?: boolean;
   readonly statement: string;
   /** Oldest first. */
   readonly events: readonly TimelineEvent[];
 }
 
-export function criterion(statement: string, events: readonly TimelineEvent[]): Indicator[] {
-  return events.length > 0 ? [{ criterion: true, statement, events }] : [];
+export function criterion(statement: string, events: readonly TimelineEvent[], decisive = false): Indicator[] {
+  return events.length > 0 ? [{ criterion: true, decisive, statement, events }] : [];
 }
 
 export function support(statement: string, events: readonly TimelineEvent[]): Indicator[] {

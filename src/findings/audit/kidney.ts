@@ -28,7 +28,9 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   const quick = ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths);
   const steep = ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf);
   const [byRise, byRatio] = ['by 0.3 mg/dL or more within 48 hours', 'to 1.5 times or more within 7 days'];
-  const rose = (how: string, results: Result[]): Indicator[] => criterion(`Creatinine rose ${how} (KDIGO)`, results);
+  const isStage2 = ([from, to]: Result[]): boolean => from !== undefined && to!.value >= 2 * from.value - ROUNDING;
+  const rose = (how: string, results: Result[]): Indicator[] =>
+    criterion(`Creatinine rose ${how} (KDIGO)`, results, isStage2(results));
   if (quick.length > 0 && quick.every((result, i) => result === steep[i]))
     return rose(`${byRise}, and ${byRatio}`, quick);
   if (quick.length > 0 || steep.length > 0) return [...rose(byRise, quick), ...rose(byRatio, steep)];
@@ -39,10 +41,15 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   if (!to) return [];
   const above = (from: Result | undefined): Result[] =>
     ends(from && { from, to }, (change) => upByHalf(change) && upByThreeTenths(change));
-  const nadir = lowest(during.filter(({ time }) => time > to.time && time <= until));
+  const nadir = lowest(during.filter(({ time }) => time >= to.time && time <= until));
   return [
     ...support("Creatinine at 1.5 times the past year's median or more", above(median(before))),
-    ...support('Creatinine fell by a third or more from its peak', above(nadir).reverse()),
+    ...support(
+      nadir?.time === to.time
+        ? 'Creatinine differs 1.5-fold, in results whose order is unknown'
+        : 'Creatinine fell by a third or more from its peak',
+      above(nadir).reverse(),
+    ),
   ];
 }
 
@@ -73,15 +80,29 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const diagnosed = (code: string): boolean =>
     DIAGNOSES.chronicKidneyDisease(code) || DIAGNOSES.endStageRenalDisease(code);
 
+  const lowGfr = persistent(gfr, isLow);
+  const albuminuria = persistent(all(LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
+
+  // Stage G3b or A3 at both ends is decisive.
   return [
     ...criterion(
-      'eGFR under 60 for three months or more (KDIGO; CKD-EPI 2021 from creatinine)',
-      persistent(gfr, isLow),
+      'eGFR under 60 for three months or more (KDIGO; CKD-EPI 2021 where creatinine is known)',
+      lowGfr,
+      lowGfr.every(({ value }) => value < 45),
     ),
     ...criterion(
       'Urine albumin/creatinine of 30 mg/g or more for three months or more (KDIGO)',
-      persistent(all(LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30)),
+      albuminuria,
+      albuminuria.every((result) => isAtLeast(result, 300)),
     ),
     ...support('Diagnosed before this visit', lastOfEach(diagnosed, stay.earlierDiagnoses).slice(-1)),
   ];
+}
+
+/** Whether there is a raised creatinine and, for want of an adult's age and sex, no eGFR to judge it by. */
+export function lacksGfr(stay: Stay): boolean {
+  const peak = highest(stay.results(LABS.creatinine).during)?.value ?? 0;
+  return (
+    peak >= 1.2 && estimatedGfr(peak, stay.age, stay.sex) === undefined && stay.results(LABS.egfr).during.length === 0
+  );
 }

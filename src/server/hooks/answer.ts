@@ -32,6 +32,9 @@ function connect({ fhirServer, fhirAuthorization }: HookRequest, caller: Caller,
   return { open: () => new FhirClient(allowed, fhirAuthorization?.access_token, deadlineMs) };
 }
 
+const noEncounter = (reason: string): ForechartError =>
+  new ForechartError('chart-unavailable', `The encounter to audit cannot be had: ${reason}.`);
+
 const isContextEncounter = ({ template }: Query): boolean => template.startsWith('Encounter/');
 
 /** Reads as much of the chart as the call needs, and makes its cards. */
@@ -58,6 +61,7 @@ export async function answerHook(
       // Most chart openings end here, for the price of one read.
       await reader.read(service.queries.filter(isContextEncounter));
       const visit = visitIn(readEncounters(reader.chart, dates));
+      if (reader.isOutOfTime) throw noEncounter('the server did not answer in time');
       if (visit && visit.state !== 'finished') return { views: [] };
     }
     const readDrugs = async (): Promise<void> => {
@@ -88,7 +92,7 @@ export async function answerHook(
     const reason = gap
       ? `could not read ${gap.description}`
       : 'the chart has no such encounter that is valid and dated';
-    throw new ForechartError('chart-unavailable', `The encounter to audit cannot be had: ${reason}.`);
+    throw noEncounter(reason);
   }
   if (onlyIfFinished && visit?.state !== 'finished') return { views: [], timeline };
   // An encounter that was opened this moment may not be in a search yet.

@@ -39,11 +39,11 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const call = parseHookRequest(request.body, service);
     const { views, timeline } = await answerHook(service, call, caller, dependencies);
     const cards = await deliver(views, service, call, caller, dependencies);
-    response.locals.counts = {
+    response.locals.log = {
       service: service.id,
       cards: cards.length,
       events: timeline?.events.length,
-      unread: timeline?.gaps.length,
+      unread: timeline?.gaps.map(({ description }) => description),
       unmapped: timeline && countOmissions(timeline),
     };
     response.json({ cards });

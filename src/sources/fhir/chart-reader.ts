@@ -89,6 +89,10 @@ export class ChartReader {
     await Promise.all([...records].map((record) => follow(record, record.medicationReference, 0)));
   }
 
+  get isOutOfTime(): boolean {
+    return this.#client?.isClosed ?? false;
+  }
+
   close(): void {
     this.#client?.close();
   }

@@ -27,6 +27,10 @@ export class FhirClient {
     return getJson(url, this.#remote);
   }
 
+  get isClosed(): boolean {
+    return this.#controller.signal.aborted;
+  }
+
   /** Abandons what is still under way. */
   close(): void {
     clearTimeout(this.#timer);

@@ -7,8 +7,10 @@ import type { Placement } from './encounters.js';
 import { emitProcedure } from './procedures.js';
 import type { Reading, Stamp } from './reading.js';
 
-const VOIDED = new Set(['entered-in-error', 'refuted']);
-const UNCERTAIN = new Set(['unconfirmed', 'provisional', 'differential']);
+/** A differential is one of several guesses, most of which are wrong. */
+const VOIDED = new Set(['entered-in-error', 'refuted', 'differential']);
+const UNCERTAIN = new Set(['unconfirmed', 'provisional']);
+const OVER = new Set(['resolved', 'inactive']);
 const ASSERTED_DATE = 'http://hl7.org/fhir/StructureDefinition/condition-assertedDate';
 
 /** Coding takes days. A Condition recorded this long after its encounter was copied in from another system. */
@@ -33,21 +35,24 @@ function emitDiagnosis(
   reading: Reading,
   stamp: Stamp,
   concept: CodeableConcept | undefined,
-  { rank, basis, provisional }: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional'>,
+  details: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional' | 'resolved'>,
 ): void {
   const mapped = reading.terminology.diagnosis(codingsOf(concept));
   if (!mapped) return reading.omit(stamp, 'code', labelOf(concept));
-  for (const code of mapped.codes)
-    reading.emit(stamp, code, { rank, basis, provisional, translated: mapped.translated });
+  for (const code of mapped.codes) reading.emit(stamp, code, { ...details, translated: mapped.translated });
 }
 
-function listingsByCondition({ chart, encounters }: Reading): Map<string, Listing[]> {
+function listingsByCondition({ chart, encounters, omissions }: Reading): Map<string, Listing[]> {
   const listings = new Map<string, Listing[]>();
   for (const [encounterId, encounter] of chart.all('Encounter')) {
     const place = encounters.placeById(encounterId);
     for (const { condition, rank } of place.close ? listOf(encounter.diagnosis) : []) {
       const id = chart.idIn(condition, 'Condition');
-      if (id === undefined) continue;
+      if (id === undefined || chart.all('Procedure').has(id)) continue;
+      if (!chart.all('Condition').has(id)) {
+        const label = 'a Condition that an encounter lists';
+        omissions.push({ kind: 'diagnosis', reason: 'unreadable', label, time: place.close?.time, visit: place.visit });
+      }
       if (!listings.has(id)) listings.set(id, []);
       listings.get(id)?.push({ place, rank: rankOf(rank) });
     }
@@ -68,13 +73,14 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
     const recorded = reading.dates.first(condition.recordedDate, asserted);
     const onset = recorded ? undefined : reading.dates.first(condition.onsetDateTime, condition.onsetPeriod?.start);
     const abated = reading.dates.first(condition.abatementDateTime, condition.abatementPeriod?.end);
+    const resolved = abated !== undefined || hasCode(condition.clinicalStatus, OVER);
     const place = reading.encounters.place(condition.encounter);
     const listed = listings.get(id) ?? [];
 
     const emit = (made: Moment | undefined, known: Moment | undefined, where?: Placement, rank?: number): void => {
       const happened = made && earlier(made, abated);
       const stamp = reading.stamp('diagnosis', condition, id, { happened, recorded: known, place: where });
-      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', provisional });
+      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', provisional, resolved });
     };
 
     // An old onset on today's encounter was not known before today.

@@ -7,6 +7,7 @@ import type {
   MedicationRequest,
   MedicationStatement,
   Reference,
+  Resource,
 } from 'fhir/r4.js';
 import type { Coding } from '../../terminology/terminology.js';
 import type { Chart } from './chart.js';
@@ -68,11 +69,19 @@ export function orderOf(chart: Chart, record: DrugRecord): MedicationRequest | u
   return chart.resolve(listOf(record.authorizingPrescription)[0], 'MedicationRequest');
 }
 
+const containedById = new WeakMap<FhirResource, Map<string | undefined, Resource>>();
+
 /** The Medication that a reference names, contained in `holder` or standing in the chart. */
 export function findMedication(chart: Chart, holder: FhirResource, reference: Reference): Medication | undefined {
   const text = textOf(reference.reference);
   if (!text?.startsWith('#')) return chart.resolve(reference, 'Medication');
-  const contained = listOf((holder as DrugRecord).contained).find(({ id }) => `#${id}` === text);
+  if (!containedById.has(holder)) {
+    containedById.set(
+      holder,
+      new Map(listOf((holder as DrugRecord).contained).map((inner) => [textOf(inner.id), inner])),
+    );
+  }
+  const contained = containedById.get(holder)!.get(text.slice(1));
   return contained?.resourceType === 'Medication' ? (contained as Medication) : undefined;
 }
 

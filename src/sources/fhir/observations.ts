@@ -1,6 +1,6 @@
 import type { Observation, ObservationComponent } from 'fhir/r4.js';
 import type { TimelineEvent } from '../../timeline/timeline.js';
-import { codingsOf, labelOf, listOf, unitsOf } from './elements.js';
+import { codingsOf, hasCode, labelOf, listOf, unitsOf } from './elements.js';
 import type { Reading, Stamp } from './reading.js';
 
 type Comparator = TimelineEvent['comparator'];
@@ -11,6 +11,9 @@ interface Measured {
   readonly units: readonly string[];
 }
 
+/** There is a result, and we were not given it. */
+const WITHHELD = new Set(['masked', 'not-permitted', 'unsupported', 'as-text']);
+
 const COMPARATORS = new Map<unknown, Comparator>([
   ['<', '<'],
   ['<=', '<='],
@@ -19,15 +22,15 @@ const COMPARATORS = new Map<unknown, Comparator>([
   ['>=', '>='],
   ['≥', '>='],
 ]);
-/** `1.2`, `>60`, `60+`, `<0.01 ng/mL`. Not `0-2` or `1,2`, which are no single number. */
-const WRITTEN_NUMBER = /^(<=|>=|[<>≤≥])? ?(-?\d+(?:\.\d+)?|-?\.\d+)(\+)? ?([A-Za-zµμ%/].{0,30})?$/;
+/** `1.2`, `>60`, `60+`, `<0.01 ng/mL`. `3,4` has a decimal comma, but `3,400` may not. */
+const WRITTEN_NUMBER = /^(<=|>=|[<>≤≥])? ?(-?\d+(?:\.\d+|,\d\d?)?|-?\.\d+)(\+)? ?([A-Za-zµμ%/].{0,30})?$/;
 
 function parseWritten(text: unknown, units: readonly string[]): Measured | undefined {
   const match = typeof text === 'string' ? WRITTEN_NUMBER.exec(text.trim()) : null;
   if (!match) return undefined;
   const [, comparator, number, orMore, unit] = match;
   return {
-    value: Number(number),
+    value: Number(number!.replace(',', '.')),
     comparator: orMore ? '>=' : COMPARATORS.get(comparator),
     units: unit ? [unit] : units,
   };
@@ -59,8 +62,9 @@ function answersIn({
 
 function readResult(reading: Reading, stamp: Stamp, result: Observation | ObservationComponent): void {
   const measured = measuredIn(result);
+  const hasValue = measured ?? Object.entries(result).some(([key, value]) => key.startsWith('value') && value != null);
   // A panel, or a test with no result, states no fact.
-  if (!measured && !Object.entries(result).some(([key, value]) => key.startsWith('value') && value != null)) return;
+  if (!hasValue && !hasCode(result.dataAbsentReason, WITHHELD)) return;
 
   const codings = codingsOf(result.code);
   if (measured) {
@@ -77,8 +81,14 @@ function readResult(reading: Reading, stamp: Stamp, result: Observation | Observ
   const test = reading.terminology.measurement(codings);
   const { label, coding } = labelOf(result.code);
   if (!('code' in test)) return reading.omit(stamp, 'code', { label, coding });
+  // Words such as "haemolysed" say that there is no result. Anything else hides one.
+  const isLost = !measured && (!hasValue || result.valueQuantity?.value != null || /\d/.test(result.valueString ?? ''));
   const fault = measured ? `in ${measured.units[0]?.slice(0, 20) ?? 'no unit'}` : 'with no number';
-  reading.omit(stamp, measured ? 'unit' : 'value', { label: `${label} ${fault}`, coding, code: test.code });
+  reading.omit(stamp, measured ? 'unit' : 'value', {
+    label: `${label} ${fault}`,
+    coding,
+    code: measured || isLost ? test.code : undefined,
+  });
 }
 
 export function readObservation(reading: Reading, observation: Observation, id: string): void {

@@ -7,7 +7,10 @@ import type { Encounters, Placement } from './encounters.js';
 
 /** Where and when a resource's events stand. */
 export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
-type Details = Pick<TimelineEvent, 'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional'>;
+type Details = Pick<
+  TimelineEvent,
+  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional' | 'resolved'
+>;
 
 /** What a resource says of when it happened and was recorded, and of its encounter. */
 export interface Timing {
@@ -55,10 +58,10 @@ export class Reading {
 
   /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
   emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
-    const { value, answer, comparator, rank, basis, translated, provisional } = details;
+    const { value, answer, comparator, rank, basis, translated, provisional, resolved } = details;
     // prettier-ignore
     this.events.push({
-      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, translated, provisional,
+      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, translated, provisional, resolved,
     });
   }
 

@@ -1,4 +1,5 @@
 import { AGE_STEP, type OnsetLabel, type OnsetLearner, TOP_PERCENTS } from '../../bundle/onset.js';
+import { pairedBootstrap } from '../../evaluation/bootstrap.js';
 import { auroc, mean } from '../../evaluation/metrics.js';
 import { calibrate, type Curve, fitPlatt } from '../../learners/calibration.js';
 import { logit } from '../../learners/logistic.js';
@@ -17,6 +18,7 @@ export interface Candidate {
 }
 
 interface Case {
+  readonly person: string;
   readonly margin: number;
   readonly occurred: boolean;
   readonly age?: number;
@@ -26,6 +28,7 @@ function casesOf(blend: readonly Fitted[], data: OnsetData, split: 'train' | 'tu
   const { length } = data.outcomes;
   const { labels, examples } = data[split];
   return rowsWith(labels, length, outcome).map((row) => ({
+    person: examples[row]!.timeline.patientId,
     margin: blend.reduce((sum, fitted) => sum + fitted[split][row * length + outcome]!, 0) / blend.length,
     occurred: labels[row * length + outcome] === 1,
     age: ageInYears(examples[row]!.timeline, examples[row]!.at),
@@ -50,6 +53,25 @@ export function compareBlends(members: readonly Fitted[], data: OnsetData): Cand
       )!,
     }))
     .sort((a, b) => b.tuningAuroc - a.tuningAuroc || a.learners.length - b.learners.length);
+}
+
+/**
+ * The even blend of all the `members`, unless the best candidate among them beats it beyond doubt. A tuning split has
+ * few onsets, and its winner by a hair does worse on new people than the blend does.
+ */
+export function chooseBlend(members: readonly Fitted[], data: OnsetData): readonly OnsetLearner[] {
+  const best = compareBlends(members, data)[0]!.learners;
+  const winner = members.filter(({ member }) => best.includes(member.learner));
+  const tasks = data.outcomes.map((_, outcome) => {
+    const [a, b] = [casesOf(winner, data, 'tuning', outcome), casesOf(members, data, 'tuning', outcome)];
+    return {
+      people: a.map(({ person }) => person),
+      truth: a.map(({ occurred }) => Number(occurred)),
+      a: a.map(({ margin }) => margin),
+      b: b.map(({ margin }) => margin),
+    };
+  });
+  return pairedBootstrap(tasks, { draws: 1000, seed: 1 }).low > 0 ? best : members.map(({ member }) => member.learner);
 }
 
 const LEVELLING_STEPS = 8;

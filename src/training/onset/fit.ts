@@ -3,7 +3,7 @@ import { extentOf } from '../../features/onset/chart.js';
 import { fitBins } from '../../features/onset/tokens.js';
 import { fitRanges } from '../../features/ranges.js';
 import type { Timeline } from '../../timeline/timeline.js';
-import { type Candidate, compareBlends, describeLabel } from './blend.js';
+import { type Candidate, chooseBlend, compareBlends, describeLabel } from './blend.js';
 import type { OnsetData } from './data.js';
 import type { OnsetRecipe } from './recipe.js';
 import { cutOffs, fitBiGruMember, learnTokens, type NetworkRun, pretrain } from './sequence.js';
@@ -12,7 +12,7 @@ import { buildTable, fitBoostedMember, fitLogisticMember, type Fitted } from './
 export interface OnsetFit {
   /** Best first. */
   readonly candidates: readonly Candidate[];
-  readonly resumed: boolean;
+  readonly kept: readonly OnsetLearner[];
   /** The calibrated model that is made of these of the fitted learners. */
   bundleOf(this: void, learners: readonly OnsetLearner[]): OnsetBundle;
 }
@@ -24,7 +24,7 @@ export async function fitOnset(
   recipe: OnsetRecipe,
   run: NetworkRun,
 ): Promise<OnsetFit> {
-  const { learners, inputs } = recipe;
+  const { learners, keep = learners, inputs } = recipe;
   const { progress } = run;
   const members: Fitted[] = [];
 
@@ -38,13 +38,10 @@ export async function fitOnset(
   if (learners.includes('logistic')) members.push(fitLogisticMember(table!, data, recipe, progress));
   if (learners.includes('boosted')) members.push(fitBoostedMember(table!, data, recipe, progress));
   let embeddings: Float32Array | undefined;
-  let resumed = false;
   if (learners.includes('bigru')) {
     if (recipe.bigru.embeddings !== 'random')
       embeddings = pretrain(cutOffs(data, people), { bins, tokens }, recipe, progress);
-    const network = await fitBiGruMember(data, { bins, tokens }, embeddings, recipe, run);
-    members.push(network);
-    resumed = network.resumed;
+    members.push(await fitBiGruMember(data, { bins, tokens }, embeddings, recipe, run));
   }
 
   const shared = {
@@ -62,7 +59,10 @@ export async function fitOnset(
   };
   return {
     candidates: compareBlends(members, data),
-    resumed,
+    kept: chooseBlend(
+      members.filter(({ member }) => keep.includes(member.learner)),
+      data,
+    ),
     bundleOf(chosen) {
       const blend = members.filter(({ member }) => chosen.includes(member.learner));
       const labels = Object.values(recipe.onset.outcomes).map((outcome, index) =>

@@ -34,7 +34,7 @@ export const onsetRecipeSchema = z
     keep: learners.optional(),
     /** The paper's down-sampling has 1.5. */
     negativesPerPositive: positive.optional(),
-    logistic: z.strictObject({ penalties: z.array(positive).min(1).default([3, 10, 30, 100]) }).prefault({}),
+    logistic: z.strictObject({ penalties: z.array(positive).min(1).default([10, 30, 100, 300]) }).prefault({}),
     boosted: z
       .strictObject({
         trees: count.default(600),

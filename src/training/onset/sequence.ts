@@ -1,6 +1,7 @@
 import { onsetChart } from '../../features/onset/chart.js';
 import { type Bins, encodeTokens, FIRST_TOKEN_ID, tokenIds, tokensOf } from '../../features/onset/tokens.js';
 import { type Sequences, trainBiGru } from '../../learners/bigru.js';
+import { seededRandom } from '../../learners/random.js';
 import { fitSkipGram } from '../../learners/skip-gram.js';
 import type { Engine } from '../../tensor/engine.js';
 import type { Timeline } from '../../timeline/timeline.js';
@@ -37,14 +38,18 @@ export function pretrain(
   progress: Progress,
 ): Float32Array {
   const ids = tokenIds(tokens);
+  const random = seededRandom(recipe.seed);
   const sentences = [...times].map(([timeline, at]) =>
-    encodeTokens(tokensOf(onsetChart(timeline, at, recipe.inputs), bins), ids),
+    encodeTokens(tokensOf(onsetChart(timeline, at, recipe.inputs), bins, random), ids),
   );
   const settings = { ...recipe.skipGram, size: recipe.bigru.embeddingSize, seed: recipe.seed };
   return fitSkipGram(sentences, FIRST_TOKEN_ID + tokens.length, settings, (done, total) =>
     progress('Skip-gram', done, total),
   );
 }
+
+/** A narrower network's steps are too small for a second thread to pay. */
+const WIDE = 128;
 
 export interface NetworkRun {
   readonly engine: Engine;
@@ -60,7 +65,7 @@ export async function fitBiGruMember(
   embeddings: Float32Array | undefined,
   recipe: OnsetRecipe,
   { engine, progress, checkpoint }: NetworkRun,
-): Promise<Fitted & { resumed: boolean }> {
+): Promise<Fitted> {
   const outputs = data.outcomes.length;
   const ids = tokenIds(tokens);
   const encode = ({ charts }: Rows): Int32Array[] => charts.map((chart) => encodeTokens(tokensOf(chart, bins), ids));
@@ -75,7 +80,10 @@ export async function fitBiGruMember(
   };
 
   const { embeddings: mode, ...settings } = recipe.bigru;
-  const { onnx, resumed } = await trainBiGru(
+  let stage: string | undefined;
+  const report = (done: number, total: number): void =>
+    progress((stage ??= done > 1 ? 'BiGRU, resumed' : 'BiGRU'), done, total);
+  const { onnx } = await trainBiGru(
     sampledOf(train, data.train),
     sampledOf(tuning, data.tuning),
     {
@@ -86,13 +94,17 @@ export async function fitBiGruMember(
       embeddings,
       frozen: mode === 'frozen',
     },
-    { device: engine.device, checkpoint, progress: (done, total) => progress('BiGRU', done, total) },
+    {
+      device: engine.device,
+      threads: settings.hiddenSize < WIDE ? 1 : undefined,
+      checkpoint,
+      progress: report,
+    },
   );
   const graph = await engine.load(onnx);
   return {
     member: { learner: 'bigru', graph: onnx },
     train: await graph.run(train),
     tuning: await graph.run(tuning),
-    resumed,
   };
 }

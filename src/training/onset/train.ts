@@ -25,7 +25,7 @@ export interface OnsetRun extends NetworkRun {
   readonly onAttrition?: (attrition: readonly Attrition[]) => void;
 }
 
-/** Fits each learner, keeps the one or the blend that is best on `tuning`, and reports on `held_out`. */
+/** Fits each learner, chooses one or a blend on `tuning`, and reports on `held_out`. */
 export async function trainOnset(
   cohorts: readonly Cohort[],
   recipe: OnsetRecipe,
@@ -43,12 +43,13 @@ export async function trainOnset(
     return examples.filter(({ timeline }) => members.has(timeline));
   };
   const data = prepareData(rowsOf('train'), rowsOf('tuning'), recipe);
-  const { candidates, resumed, bundleOf } = await fitOnset(data, people.train, recipe, run);
-  if (resumed) notes.push('The BiGRU went on from the checkpoint of an interrupted run.');
+  const { candidates, kept, bundleOf } = await fitOnset(data, people.train, recipe, run);
 
-  const { keep = recipe.learners } = recipe;
-  const bundle = bundleOf(candidates.find(({ learners }) => learners.every((name) => keep.includes(name)))!.learners);
-  const alone = recipe.learners.length > 1 ? recipe.learners.map((learner) => bundleOf([learner])) : [];
+  const bundle = bundleOf(kept);
+  const besides = recipe.learners.length > 1 ? [...recipe.learners.map((learner) => [learner]), recipe.learners] : [];
+  const others = besides
+    .filter((learners) => learners.length !== kept.length || learners.some((name) => !kept.includes(name)))
+    .map(bundleOf);
 
   const reports: Report[] = [];
   for (const { cohort, examples } of read) {
@@ -58,7 +59,7 @@ export async function trainOnset(
     reports.push({
       cohort: cohort.name,
       split: 'held_out',
-      ...(await evaluateOnset(bundle, heldOut, run.engine, alone)),
+      ...(await evaluateOnset(bundle, heldOut, run.engine, others)),
     });
     run.progress('Scoring held_out', 1, 1);
   }
