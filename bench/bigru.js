@@ -7,7 +7,7 @@ import { createInterface } from 'node:readline';
 import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { formatTable } from '../dist/evaluation/table.js';
-import { planBiGru } from '../dist/learners/bigru.js';
+import { planBiGru, threadsFor } from '../dist/learners/bigru.js';
 import { seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { freshState } from '../dist/tensor/adamw.js';
@@ -84,7 +84,7 @@ async function compare(peer, shape, threads) {
     plan.network,
     state,
     { ...plan, totalSteps: 1000, random },
-    { device: 'cpu', threads },
+    { device: 'cpu', threads: threadsFor(shape.size, threads) },
   );
   const { maxGradientNorm, network } = plan;
   await peer.ask({ ...TRAINING, maxGradientNorm, threads, parameters: network.parameters, batches: [batch] });
@@ -124,7 +124,7 @@ console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.versio
 console.log(`Milliseconds a step, with dropout, clipping and AdamW: the best of ${options.rounds} rounds\n`);
 console.log(
   formatTable(
-    ['', 'batch × tokens', 'size', 'threads', 'ours', 'PyTorch', 'speed-up', 'in CPU time'],
+    ['', 'batch × tokens', 'size', 'cores', 'ours', 'PyTorch', 'speed-up', 'in CPU time'],
     results.map(({ shape, threads, wall, cpu }) => [
       shape.name,
       `${shape.batchSize} × ${shape.length}`,

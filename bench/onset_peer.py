@@ -3,19 +3,15 @@
 usage: onset_peer.py SHARED_DIR COHORT PEER
 The peer is the one in SHARED_DIR/peers/baselines.py, run as it is. Its predictions are taken as it scores them.
 """
-import importlib.util
 import json
 import sys
 from pathlib import Path
 
 import pandas as pd
+from shared_peers import load_baselines
 
 shared, cohort, wanted = Path(sys.argv[1]), sys.argv[2], sys.argv[3]
-sys.dont_write_bytecode = True
-sys.argv = ["baselines.py", str(shared / "cohorts")]
-spec = importlib.util.spec_from_file_location("baselines", shared / "peers" / "baselines.py")
-baselines = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(baselines)
+baselines = load_baselines(shared)
 
 held_out = pd.read_parquet(shared / "cohorts" / cohort / "data" / "held_out").subject_id
 average_precision, last, predictions = baselines.average_precision_score, {}, {}

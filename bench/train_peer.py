@@ -2,10 +2,11 @@
 
 usage: train_peer.py SHARED LAST_PEER
 """
-import importlib.util
 import json
 import sys
 from pathlib import Path
+
+from shared_peers import load_baselines
 
 shared, last_peer = Path(sys.argv[1]), sys.argv[2]
 
@@ -16,11 +17,6 @@ def report(**fields):
         sys.exit()
 
 
-# The script takes its cohorts' folder from the command line as it loads.
-sys.argv[1:] = [str(shared / "cohorts")]
-sys.dont_write_bytecode = True
-spec = importlib.util.spec_from_file_location("baselines", shared / "peers" / "baselines.py")
-baselines = importlib.util.module_from_spec(spec)
-spec.loader.exec_module(baselines)
+baselines = load_baselines(shared)
 baselines.report = report
 baselines.next_visit()

@@ -109,3 +109,11 @@ function baseMarginsOf({ labels }: Sequences, outputs: number): Float32Array {
     return Math.log((count(1) + 0.5) / (count(0) + 0.5));
   });
 }
+
+/** A narrower network's steps are too small for a second thread to pay. */
+const WIDE = 128;
+
+/** How many threads to train on, given these cores. Undefined leaves it to the runtime, which takes them all. */
+export function threadsFor(hiddenSize: number, cores?: number): number | undefined {
+  return hiddenSize < WIDE ? 1 : cores;
+}

@@ -10,6 +10,8 @@ export interface Moment {
 /** Reads one chart's dates, and counts those that it cannot. */
 export class Dates {
   malformed = 0;
+  /** A chart's dates repeat: a panel's results share one, as do a visit's diagnoses. */
+  readonly #read = new Map<unknown, Moment>();
 
   /** @param now When the chart was read. */
   constructor(readonly now: number) {}
@@ -21,15 +23,20 @@ export class Dates {
   first(...texts: unknown[]): Moment | undefined {
     for (const text of texts) {
       if (text === undefined || text === null || text === '') continue;
-      const span = parseSpan(text);
-      if (!span) {
-        this.malformed++;
-        continue;
-      }
-      const { first, last } = span;
-      const time = last - first < DAY_MS ? first : Math.max(first, Math.min(last, this.now));
-      return { time, date: (text as string).slice(0, 10) };
+      const moment = this.#read.get(text) ?? this.#parse(text);
+      if (moment) return moment;
+      this.malformed++;
     }
     return undefined;
+  }
+
+  #parse(text: unknown): Moment | undefined {
+    const span = parseSpan(text);
+    if (!span) return undefined;
+    const { first, last } = span;
+    const time = last - first < DAY_MS ? first : Math.max(first, Math.min(last, this.now));
+    const moment = { time, date: (text as string).slice(0, 10) };
+    this.#read.set(text, moment);
+    return moment;
   }
 }

@@ -35,11 +35,12 @@ function emitDiagnosis(
   reading: Reading,
   stamp: Stamp,
   concept: CodeableConcept | undefined,
-  details: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional' | 'resolved'>,
+  { rank, basis, provisional, resolved }: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional' | 'resolved'>,
 ): void {
   const mapped = reading.terminology.diagnosis(codingsOf(concept));
   if (!mapped) return reading.omit(stamp, 'code', labelOf(concept));
-  for (const code of mapped.codes) reading.emit(stamp, code, { ...details, translated: mapped.translated });
+  for (const code of mapped.codes)
+    reading.emit(stamp, code, { rank, basis, provisional, resolved, translated: mapped.translated });
 }
 
 function listingsByCondition({ chart, encounters, omissions }: Reading): Map<string, Listing[]> {

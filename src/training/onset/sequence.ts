@@ -1,6 +1,6 @@
 import { onsetChart } from '../../features/onset/chart.js';
 import { type Bins, encodeTokens, FIRST_TOKEN_ID, tokenIds, tokensOf } from '../../features/onset/tokens.js';
-import { type Sequences, trainBiGru } from '../../learners/bigru.js';
+import { type Sequences, threadsFor, trainBiGru } from '../../learners/bigru.js';
 import { seededRandom } from '../../learners/random.js';
 import { fitSkipGram } from '../../learners/skip-gram.js';
 import type { Engine } from '../../tensor/engine.js';
@@ -48,9 +48,6 @@ export function pretrain(
   );
 }
 
-/** A narrower network's steps are too small for a second thread to pay. */
-const WIDE = 128;
-
 export interface NetworkRun {
   readonly engine: Engine;
   readonly progress: Progress;
@@ -96,7 +93,7 @@ export async function fitBiGruMember(
     },
     {
       device: engine.device,
-      threads: settings.hiddenSize < WIDE ? 1 : undefined,
+      threads: threadsFor(settings.hiddenSize),
       checkpoint,
       progress: report,
     },
