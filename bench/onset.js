@@ -87,7 +87,7 @@ async function groups(study) {
       hiddenSize: 0,
       inputs: {
         lookbackDays: { ...lookbackDays, ...(names.includes('insurance') && { insurance: lookbackDays.diagnosis }) },
-        admissionDays: names.includes('admissions') ? lookbackDays.diagnosis : undefined,
+        admissionDays: names.includes('admissions') ? lookbackDays.diagnosis : 0,
         without: ['age', 'sex', 'values', 'habits'].filter((group) => !names.includes(group)),
         ignore,
       },

@@ -16,7 +16,7 @@ export function chooseBundle({ task, model }: BundleOptions, config: Config): An
   if (dir === undefined) {
     throw new ForechartError(
       'invalid-input',
-      `Give --model DIR, or --task with one of: ${[...folders.keys()].join(', ')}`,
+      `Give --model DIR, or --task with one of: ${[...folders.keys()].join(', ')}. A site's own task needs --config`,
     );
   }
   const bundle = readBundle(dir);

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
 import type { DeviceChoice } from '../tensor/devices.js';
@@ -37,6 +39,8 @@ async function score(dir: string, options: Options): Promise<void> {
 
   const at = parseAsOf(options.at, '--at');
   if (!/\.csv$/i.test(options.out)) throw new ForechartError('invalid-input', '--out must name a .csv file');
+  if (!existsSync(dirname(options.out)))
+    throw new ForechartError('invalid-input', `There is no folder ${dirname(options.out)} for --out`);
   const { config, terminology } = loadSite(options.config);
   const bundle = chooseBundle(options, config);
   await withEngine(options.device, async (engine) => {

@@ -51,6 +51,7 @@ async function runTrain(dirs: readonly string[], options: TrainOptions): Promise
   const { formatCoverage, formatReport } = await import('../evaluation/format.js');
   const { formatAttrition } = await import('../evaluation/format-onset.js');
   const { readCohort } = await import('../sources/meds/meds.js');
+  const { checkCodes } = await import('../tasks/onset/check.js');
   const { modelCard } = await import('../training/model-card.js');
   const { formatCandidates } = await import('../training/onset/card.js');
   const { isOnsetTraining, train } = await import('../training/train.js');
@@ -61,6 +62,7 @@ async function runTrain(dirs: readonly string[], options: TrainOptions): Promise
   const recipe = chooseRecipe(options);
   assertReplaceable(options.out);
   const { terminology } = loadSite(options.config);
+  if ('onset' in recipe) checkCodes(recipe.onset, terminology);
   const out = resolve(options.out);
   const checkpoint = join(dirname(out), `.${basename(out)}.checkpoint`);
   const print = (paragraph: string): void => console.log(`${paragraph}\n`);

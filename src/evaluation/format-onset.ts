@@ -42,7 +42,20 @@ export function onsetTables({ outcomes, comparison, expectedOverObserved }: Onse
   ];
 }
 
-export function formatAttrition({ cohort, outcome, labels, people, removed, rows, onsets }: Attrition): string {
+export function formatAttrition({
+  cohort,
+  outcome,
+  labels,
+  people,
+  removed,
+  rows,
+  onsets,
+  disagreements,
+}: Attrition): string {
+  const doubt =
+    disagreements > 0
+      ? ` In ${formatCount(disagreements)} of them the label is not what the task's codes and horizon give.`
+      : '';
   let left = people;
   const table = formatTable(
     [`${cohort}, ${outcome}, by ${labels}`, 'people removed', 'people left'],
@@ -51,5 +64,5 @@ export function formatAttrition({ cohort, outcome, labels, people, removed, rows
       ...removed.map((step) => [step.rule, formatCount(step.people), formatCount((left -= step.people))]),
     ],
   );
-  return `${table}\n\nThat leaves ${formatCount(rows)} rows, with ${formatCount(onsets)} onsets.`;
+  return `${table}\n\nThat leaves ${formatCount(rows)} rows, with ${formatCount(onsets)} onsets.${doubt}`;
 }

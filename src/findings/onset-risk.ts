@@ -87,8 +87,9 @@ export async function findOnsetRisks(
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
   const report = { findings: [] as HighRisk[], undiagnosed: [] as Undiagnosed[], notAssessed: [] as string[] };
   const whole = limits.unread.length === 0;
-  // History that could not be read is not too little history.
-  const person = whole ? definition : { ...definition, minimumHistory: { events: 0, days: 0 } };
+  // History that could not be read or mapped is not too little history.
+  const person =
+    whole && limits.unmapped.length === 0 ? definition : { ...definition, minimumHistory: { events: 0, days: 0 } };
   if (personFault(person, timeline, at)) return { ...report, limits, model, patient };
 
   const diagnosesAreWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
@@ -98,6 +99,9 @@ export async function findOnsetRisks(
     const { name } = outcome;
     if (!outcome.card || onsetOf(outcome, timeline) <= at) continue;
     const { excluded, indicators } = screen(outcome, timeline, at);
+    const lostResult = limits.unmapped.some((lost) =>
+      outcome.exclusions.some(({ codes }) => codes.includes(lost.code ?? '')),
+    );
     const probability = scores.probabilities[index]!;
     const usualRisk = usualRiskAt(label, patient.age!);
     const least = Math.max(
@@ -121,7 +125,7 @@ export async function findOnsetRisks(
         horizonDays: definition.horizonDays,
         unseen: label.unseen,
       });
-    } else if (!whole) report.notAssessed.push(name);
+    } else if (!whole || lostResult) report.notAssessed.push(name);
   }
   return { ...report, limits, model, patient };
 }

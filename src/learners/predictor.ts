@@ -1,5 +1,5 @@
 import { type SparseMatrix, type SparseRow, transpose, withDense } from './sparse.js';
-import { addTreeShap } from './tree-shap.js';
+import { treeExplainer } from './tree-shap.js';
 import { leafValue, type Tree } from './tree.js';
 
 export interface LinearWeights {
@@ -67,6 +67,7 @@ function linearPredictor({ coefficients, intercepts }: LinearWeights, means: Flo
 
 function treePredictor({ columns, forests }: TreeWeights): Predictor {
   const scratch = new Float32Array(columns);
+  const explainers: ReturnType<typeof treeExplainer>[][] = [];
   return {
     margins: (row) =>
       withDense(row, scratch, (x) =>
@@ -75,7 +76,7 @@ function treePredictor({ columns, forests }: TreeWeights): Predictor {
     shap: (row, output) =>
       withDense(row, scratch, (x) => {
         const phi = new Float64Array(columns);
-        for (const tree of forests[output]!) addTreeShap(tree, x, phi);
+        for (const add of (explainers[output] ??= forests[output]!.map(treeExplainer))) add(x, phi);
         return phi;
       }),
   };

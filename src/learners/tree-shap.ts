@@ -11,15 +11,40 @@ interface Split {
   readonly one: number;
 }
 
-/** Adds one tree's exact SHAP values for the row `x` to `phi`. */
-export function addTreeShap(tree: Tree, x: Float32Array, phi: Float64Array): void {
+/** A tree with this many splits has at most 256 explanations, which are worth keeping. */
+const MAX_SPLITS_KEPT = 8;
+
+/**
+ * Returns a function that adds one tree's exact SHAP values for the row `x` to `phi`. They depend only on the way that
+ * the row goes at each split, so a small tree, as boosting grows them, works each case out once.
+ */
+export function treeExplainer(tree: Tree): (x: Float32Array, phi: Float64Array) => void {
+  const splits = [...tree.column.keys()].filter((node) => tree.column[node] !== LEAF);
+  if (splits.length > MAX_SPLITS_KEPT)
+    return (x, phi) => creditColumns(tree, x, (column, value) => (phi[column]! += value));
+
+  const columns = [...new Set(splits.map((node) => tree.column[node]!))];
+  const kept: number[][] = [];
+  return (x, phi) => {
+    let ways = 0;
+    for (const node of splits) ways = 2 * ways + Number(childTaken(tree, node, x) === tree.left[node]);
+    let values = kept[ways];
+    if (!values) {
+      const sums = (values = kept[ways] = columns.map(() => 0));
+      creditColumns(tree, x, (column, value) => (sums[columns.indexOf(column)]! += value));
+    }
+    for (let i = 0; i < columns.length; i++) phi[columns[i]!]! += values[i]!;
+  };
+}
+
+function creditColumns(tree: Tree, x: Float32Array, credit: (column: number, value: number) => unknown): void {
   /** `weights[i]` is the Shapley weight of the subsets of `path` that have i members. */
   function visit(node: number, path: readonly Split[], weights: readonly number[]): void {
     const column = tree.column[node]!;
     if (column === LEAF) {
       for (const split of path) {
         const weight = unwind(weights, split).reduce((sum, w) => sum + w, 0);
-        phi[split.column]! += weight * (split.one - split.zero) * tree.value[node]!;
+        credit(split.column, weight * (split.one - split.zero) * tree.value[node]!);
       }
       return;
     }

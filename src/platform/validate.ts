@@ -8,7 +8,9 @@ const MAX_ISSUES_NAMED = 5;
 export function validate<T>(schema: z.ZodType<T>, value: unknown, code: ErrorCode, what: string): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const issues = result.error.issues.slice(0, MAX_ISSUES_NAMED).map(({ path, message }) => {
+  const issues = result.error.issues.slice(0, MAX_ISSUES_NAMED).map((issue) => {
+    const { path } = issue;
+    const { message } = issue.code === 'invalid_key' ? (issue.issues[0] ?? issue) : issue;
     const reason = message.endsWith('received undefined') ? 'is missing' : message;
     return path.length > 0 ? `${path.join('.')}: ${reason}` : reason;
   });

@@ -33,7 +33,8 @@ export interface TimelineEvent {
   /** The diagnosis is suspected, not confirmed. */
   readonly provisional?: boolean;
   /** The chart now says that it is over. No model reads this, since nothing says when that became known. */
-  readonly resolved?: boolean;
+  readonly resolved?: boolean; /** The chart now says that the drug is still being taken. Like `resolved`, it is for rules and not for models. */
+  readonly ongoing?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
 }

@@ -119,7 +119,13 @@ export function onsetRiskCards(
     [...undiagnosed.values()].map(({ disease }) => disease.name).concat(risks.map(({ risk }) => risk.name)),
   );
   const notAssessed = [...new Set(reports.flatMap((report) => report.notAssessed))].filter((name) => !raised.has(name));
-  const closing = describeNotAssessed(notAssessed);
+  const beyondLimit = [...raised].slice(cardLimit);
+  const closing = [
+    describeNotAssessed(notAssessed),
+    beyondLimit.length > 0 ? `Also raised, with no room for a card: ${escapeMarkdown(beyondLimit.join(', '))}.` : '',
+  ]
+    .filter(Boolean)
+    .join(' ');
   const views = [
     ...[...undiagnosed.values()].map(({ disease, report }) => undiagnosedCard(disease, report, closing, terminology)),
     ...[...new Set(risks.map(({ risk }) => risk.code))].map((code) =>
@@ -132,7 +138,7 @@ export function onsetRiskCards(
   ];
   if (views.length > 0 || notAssessed.length === 0) return views.slice(0, cardLimit);
   const card = makeCard({
-    summary: 'Onset risk not assessed: part of the chart could not be read',
+    summary: 'Onset risk not assessed: part of the chart could not be read or used',
     paragraphs: [closing, notesOf(reports, false)],
     topic: { code: 'OnsetRiskIncomplete', display: 'Onset risk: incomplete' },
   });

@@ -2,6 +2,7 @@
 
 import { indexResources, startFhirServer } from '../../src/demo/fhir-server.js';
 import { latestEncounter } from '../../src/demo/fixtures.js';
+import { YEAR_MS } from '../../src/platform/time.js';
 import { Chart } from '../../src/sources/fhir/chart.js';
 import { toTimeline } from '../../src/sources/fhir/to-timeline.js';
 import { loadTerminology } from '../../src/terminology/terminology.js';
@@ -71,19 +72,17 @@ test(
   async () => {
     const charts = syntheaCharts();
     expect(mappedShares('Synthea', charts.flat()).diagnoses).toBeGreaterThan(0.95);
-    // The export was made at the end of May 2019.
-    const withCards = await throughHooks(
-      'Synthea',
-      charts.flat(),
-      charts.map(latestEncounter),
-      Date.parse('2019-06-01'),
-    );
-    const adultsWithRecentDiagnosis = charts
-      .filter((chart) =>
-        chart.some(({ resourceType, recordedDate }) => resourceType === 'Condition' && recordedDate > '2016-07'),
-      )
-      .map((chart) => chart.find(({ resourceType }) => resourceType === 'Patient'))
-      .filter(({ birthDate, deceasedDateTime }) => birthDate < '2001' && !deceasedDateTime);
+    // The clock is earlier than every chart's last encounter, so each hook predicts as of that.
+    const withCards = await throughHooks('Synthea', charts.flat(), charts.map(latestEncounter), 0);
+    const adultsWithRecentDiagnosis = charts.flatMap((chart) => {
+      const yearsBefore = (date: string) =>
+        (Date.parse(latestEncounter(chart)!.period!.end!) - Date.parse(date)) / YEAR_MS;
+      const person = chart.find(({ resourceType }) => resourceType === 'Patient');
+      const recent = chart.some(
+        ({ resourceType, recordedDate }) => resourceType === 'Condition' && yearsBefore(recordedDate) < 2.99,
+      );
+      return recent && yearsBefore(person.birthDate) >= 18 && !person.deceasedDateTime ? person : [];
+    });
     expect(adultsWithRecentDiagnosis.length).toBeGreaterThan(100);
     expect(
       adultsWithRecentDiagnosis.filter(({ id }) => !withCards['likely-diagnoses'].includes(id)).map(({ id }) => id),

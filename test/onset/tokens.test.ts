@@ -58,7 +58,7 @@ test("a chart becomes the paper's tokens, with an age for each year", () => {
 });
 
 test('each group can be left out', () => {
-  const more = { without: ['age', 'sex', 'values', 'habits'], admissionDays: undefined, ignore: ['RxNorm/6809'] };
+  const more = { without: ['age', 'sex', 'values', 'habits'], admissionDays: 0, ignore: ['RxNorm/6809'] };
   expect(texts(resources, more)).toEqual([
     'ICD10CM/E78',
     'LOINC/2085-9',

@@ -137,7 +137,7 @@ test('label files stand in for the rules, unless told not to', async () => {
   );
   await writeMeds(path('labelled'), { ...FILES, 'tasks/gout/0.parquet': labels });
   expect(succeed('train labelled --recipe gout.json --learner logistic --out l')).toMatch(
-    /not in the label files +\| 800 .*already diagnosed +\| 10 /s,
+    /not in the label files +\| 800 .*already diagnosed +\| 10 .*the label is not what/s,
   );
   expect(succeed('train labelled --recipe gout.json --learner logistic --no-label-files --out l')).toContain(
     '750 rows',
@@ -268,6 +268,19 @@ test.each([
   ['no labels', {}, { indexDates: [] }, /no labels in tasks\/gout, and the task has no indexDates/],
   ['a date in another spelling', {}, { indexDates: ['12/31/2020'] }, /indexDates.0: must be a date like/],
   ['a bare code', {}, { outcomes: { M10: { name: 'gout', codes: ['M10'] } } }, /codes.0: must be a token such as/],
+  ['a mistyped code', {}, { outcomes: { M10: { name: 'gout', codes: ['ICD10CM/M1O'] } } }, /M1O is no ICD-10-CM code/],
+  [
+    'a drug product',
+    {},
+    { outcomes: { M10: { name: 'gout', codes: ['RxNorm/855332'] } } },
+    /not among the ingredients/,
+  ],
+  [
+    'an outcome by name',
+    {},
+    { outcomes: { gout: { name: 'gout', codes: ['ICD10CM/M10'] } } },
+    /must be an ICD-10-CM category/,
+  ],
   ['an unknown value set', {}, { outcomes: { M10: { name: 'gout', codes: ['@audit/gout'] } } }, /no set named gout/],
 ])('%s is named, and the installed model stays', (_, changes, onset, cause) => {
   const { version } = readBundle(path('model'));

@@ -1,4 +1,4 @@
-import { ago, bundle, concept, condition, lab, order, other, patient, LOINC } from './charts.js';
+import { ago, bundle, concept, condition, encounter, lab, order, other, patient, LOINC } from './charts.js';
 import { type Forechart, forechart } from './harness.js';
 
 let server: Forechart;
@@ -53,6 +53,15 @@ test.each([
 test.each([
   ['E11', 'HbA1c', [lab('4548-4', 7.1, '%', ago(30))]],
   ['E11', 'metformin', [order('metformin', ago(30))]],
+  ['E11', 'insulin glargine', [order('Lantus', ago(800)), condition('O24.410', ago(7000))]],
+  [
+    'E11',
+    'HbA1c 9.1%',
+    [
+      lab('4548-4', 9.1, '%', ago(30)),
+      condition('E11.9', ago(30), { verificationStatus: concept('s', 'provisional') }),
+    ],
+  ],
   ['I10', 'lisinopril', [order('lisinopril', ago(30))]],
   ['I10', 'Systolic', [lab('8480-6', 150, 'mm[Hg]', ago(30)), lab('8480-6', 162, 'mm[Hg]', ago(90))]],
   ['J44', 'tiotropium', [order('Spiriva', ago(30))]],
@@ -68,11 +77,45 @@ test.each([
 test.each([
   ['the diagnosis', [condition('E11.9', ago(5000)), order('metformin', ago(9))]],
   ['type 1 diabetes', [condition('E10.9', ago(50)), lab('4548-4', 9, '%', ago(9))]],
+  ['empagliflozin for heart failure', [condition('I50.22', ago(50)), order('Jardiance', ago(9))]],
   ['hypoglycaemia', [condition('E16.2', ago(50))]],
   ['metformin for prediabetes', [condition('R73.03', ago(50)), order('metformin', ago(9))]],
 ])('%s keeps every diabetes card away', async (_, more) =>
   expect(await about('E11', atRisk(...more), eager)).toEqual([]),
 );
+
+test.each([
+  ['an old HbA1c that has since been normal', [lab('4548-4', 6.6, '%', ago(900)), lab('4548-4', 5.2, '%', ago(9))]],
+  ['a drug that was stopped years ago', [order('glipizide', ago(800), { status: 'stopped' })]],
+  [
+    'pressures in hospital',
+    [encounter('stay', ago(30), ago(25)), ...[29, 27].map((days) => lab('8480-6', 165, 'mm[Hg]', ago(days)))],
+  ],
+  [
+    'pressures in pre-eclampsia',
+    [condition('O14.03', ago(30)), ...[29, 27].map((days) => lab('8480-6', 165, 'mm[Hg]', ago(days)))],
+  ],
+])('%s is no sign of an undiagnosed disease', async (_, signs) => {
+  expect((await summaries([patient(), ...signs])).join()).not.toMatch(/undiagnosed/);
+});
+
+test('an old infarction keeps its card away, and an HbA1c with no unit is not silence', async () => {
+  const heart = [
+    patient({ gender: 'male', birthDate: '1950-01-01' }),
+    condition('I25.10', ago(90)),
+    condition('E11.9', ago(90)),
+  ];
+  expect(await about('I21', heart, eager)).toHaveLength(1);
+  expect(await about('I21', [...heart, condition('I25.2', ago(90))], eager)).toEqual([]);
+  expect(await summaries([patient({ birthDate: '1996-01-01' }), lab('4548-4', 11, '', ago(9))])).toEqual([
+    expect.stringMatching(/not assessed/),
+  ]);
+});
+
+test.each(['R73.03', 'E66.01'])('%s raises the one-year risk of diabetes', async (code) => {
+  const risk = async (...more: any[]) => (await predictions('onset-1y', [patient(), ...more]))[0].probabilityDecimal;
+  expect(await risk(condition(code, ago(100)))).toBeGreaterThan(await risk());
+});
 
 test('$predict leaves out only what is already diagnosed', async () => {
   expect(codesOf(await predictions('onset-1y', [patient()]))).toEqual(['E11', 'I10', 'J44', 'I21']);

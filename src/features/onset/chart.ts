@@ -8,11 +8,15 @@ import { historyOf, type Trail } from '../history.js';
 /** What can be left out besides a kind of event. Without `values` a result says only that the test was done. */
 export const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits'] as const;
 
+const TEN_YEARS = 3650;
+
 /** What an onset model reads. */
 export const inputsSchema = z.strictObject({
-  lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.int().positive()),
-  /** How far back it reads emergency visits and stays, the paper's admission types. Not at all if missing. */
-  admissionDays: z.int().positive().optional(),
+  lookbackDays: z
+    .partialRecord(z.enum(EVENT_KINDS), z.int().positive())
+    .default({ diagnosis: TEN_YEARS, drug: TEN_YEARS, procedure: TEN_YEARS, measurement: TEN_YEARS }),
+  /** How far back it reads emergency visits and stays, the paper's admission types. 0 is not at all. */
+  admissionDays: z.int().nonnegative().default(TEN_YEARS),
   without: z.array(z.enum(FEATURE_GROUPS)).default([]),
   /** Tokens that the cohort has wrong. */
   ignore: z.array(z.string()).default([]),
@@ -31,7 +35,7 @@ export interface OnsetChart {
 }
 
 export function onsetChart(timeline: Timeline, at: number, inputs: Inputs): OnsetChart {
-  const { lookbackDays, admissionDays = 0, without, ignore } = inputs;
+  const { lookbackDays, admissionDays, without, ignore } = inputs;
   const isRead = ({ token }: Trail): boolean =>
     !ignore.includes(token) && !(without.includes('habits') && HABITS.has(token));
   return {

@@ -73,6 +73,7 @@ export async function answerHook(
       const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
       const since = from - service.drugLookbackDays * DAY_MS;
       await reader.readMedications((record) => {
+        if (service.task === 'onset' && record.status === 'active') return true;
         const timing = timingOf(record, encounters, dates);
         const time = momentIn(timing)?.time ?? to;
         return (time >= since && time <= to) || (visit !== undefined && timing.place?.visit === visit.id);

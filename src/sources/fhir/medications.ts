@@ -134,7 +134,7 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
     // A dose or a supply under a bare formulary code is still of the drug that was ordered.
     const order = drug.ingredients.length === 0 && orderOf(chart, record);
     if (order) drug = [drugOf(order), drug].find(({ ingredients, whole }) => ingredients.length > 0 || !whole) ?? drug;
-    for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient);
+    for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient, { ongoing: record.status === 'active' });
     if (!drug.whole) reading.omit(stamp, 'unreadable', { label: 'a Medication that a drug record refers to' });
     else if (drug.ingredients.length === 0) reading.omit(stamp, 'code', drug.label());
   };

@@ -9,7 +9,7 @@ import type { Encounters, Placement } from './encounters.js';
 export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
 type Details = Pick<
   TimelineEvent,
-  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional' | 'resolved'
+  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional' | 'resolved' | 'ongoing'
 >;
 
 /** What a resource says of when it happened and was recorded, and of its encounter. */
@@ -58,10 +58,10 @@ export class Reading {
 
   /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
   emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
-    const { value, answer, comparator, rank, basis, translated, provisional, resolved } = details;
+    const { value, answer, comparator, rank, basis, translated, provisional, resolved, ongoing } = details;
     // prettier-ignore
     this.events.push({
-      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, translated, provisional, resolved,
+      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, translated, provisional, resolved, ongoing,
     });
   }
 

@@ -11,7 +11,7 @@ const token = z
   .string()
   .regex(
     /^(?:ICD10CM\/[A-Z][0-9A-Z]{0,2}(?:\.[0-9A-Z]{1,4})?|(?:LOINC|RxNorm|SNOMED|CPT4|HCPCS|ICD10PCS|ICD9Proc)\/[0-9A-Z.-]+|@[\w-]+\/[\w-]+)$/,
-    'must be a token such as ICD10CM/E11.9, LOINC/4548-4 or RxNorm/6809, or a value set such as @audit/basal-insulin',
+    'must be a token such as ICD10CM/E11.9 (with its dot), LOINC/4548-4 or RxNorm/6809, or a value set such as @audit/basal-insulin',
   );
 
 /** `@FILE/SET` stands for that set of mappings/value-sets/FILE.json. */
@@ -27,11 +27,13 @@ const someCodes = codes.refine((members) => members.length > 0, 'name at least o
 const exclusionSchema = z.strictObject({
   name,
   codes: someCodes,
-  /** Only results of this much or more count. */
+  /** Only results of this much or more count; with `onDays` 1, only if the last one is. */
   atLeast: z.number().optional(),
   /** On how many different days it must have happened. */
   onDays: days.default(1),
   withinDays: days.optional(),
+  /** Illness raises some results, so those of stays and emergency visits do not count. */
+  outsideHospital: z.boolean().default(false),
   /** It points to the disease itself, unless the patient has one of `explainedBy`. */
   suggestsDisease: z.boolean().default(false),
   explainedBy: codes.default([]),
@@ -50,32 +52,41 @@ const outcomeSchema = z.strictObject({
     .optional(),
   exclusions: z.array(exclusionSchema).default([]),
   /** The disease's major risk factors. A card names those of which the model has learnt no code. */
-  riskFactors: z.array(z.strictObject({ name, codes: codes.default([]) })).default([]),
+  riskFactors: z
+    .array(z.strictObject({ name, codes: codes.default([]) }))
+    .default([]) /** Codes that are known to raise the risk, and that a cohort may have too few of to show it. */,
+  raisedBy: codes.default([]),
   card: z.boolean().default(true),
 });
 
-export const definitionSchema = z.strictObject({
-  horizonDays: days,
-  /** Each person is predicted for at each of these. A date takes in its whole day. */
-  indexDates: z
-    .array(z.string().refine((text) => text.length >= 10 && parseSpan(text), 'must be a date like 2020-12-31'))
-    .default([]),
-  minimumAge: z.number().nonnegative().default(18),
-  minimumHistory: z
-    .strictObject({ events: z.int().nonnegative().default(1), days: z.int().nonnegative().default(0) })
-    .prefault({}),
-  censoring: z
-    .strictObject({
-      /** `last-record` drops whoever is not seen again near the horizon's end. The paper keeps them. */
-      method: z.enum(['none', 'last-record']).default('last-record'),
-      /** How long before the horizon's end the last record may be. */
-      graceDays: z.int().nonnegative().default(0),
-    })
-    .prefault({}),
-  outcomes: z
-    .record(z.string().regex(/^[A-Z][0-9A-Z]{2}$/, 'must be an ICD-10-CM category such as E11'), outcomeSchema)
-    .refine((outcomes) => Object.keys(outcomes).length > 0, 'name at least one'),
-});
+export const definitionSchema = z
+  .strictObject({
+    horizonDays: days,
+    /** Each person is predicted for at each of these. A date takes in its whole day. */
+    indexDates: z
+      .array(z.string().refine((text) => text.length >= 10 && parseSpan(text), 'must be a date like 2020-12-31'))
+      .transform((dates) => [...new Set(dates)])
+      .default([]),
+    minimumAge: z.number().nonnegative().default(18),
+    minimumHistory: z
+      .strictObject({ events: z.int().nonnegative().default(1), days: z.int().nonnegative().default(0) })
+      .prefault({}),
+    censoring: z
+      .strictObject({
+        /** `last-record` drops whoever is not seen again near the horizon's end. The paper keeps them. */
+        method: z.enum(['none', 'last-record']).default('last-record'),
+        /** How long before the horizon's end the last record may be. */
+        graceDays: z.int().nonnegative().default(0),
+      })
+      .prefault({}),
+    outcomes: z
+      .record(z.string().regex(/^[A-Z][0-9A-Z]{2}$/, 'must be an ICD-10-CM category such as E11'), outcomeSchema)
+      .refine((outcomes) => Object.keys(outcomes).length > 0, 'name at least one'),
+  })
+  .refine(({ censoring, horizonDays }) => censoring.graceDays < horizonDays, {
+    path: ['censoring', 'graceDays'],
+    error: 'must be less than horizonDays',
+  });
 
 export type Definition = z.output<typeof definitionSchema>;
 export type Outcome = z.output<typeof outcomeSchema>;

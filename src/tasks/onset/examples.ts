@@ -22,6 +22,8 @@ export interface Attrition {
   readonly removed: { rule: string; people: number }[];
   readonly rows: number;
   readonly onsets: number;
+  /** The rows whose label file says otherwise than the task's codes and horizon do. */
+  readonly disagreements: number;
 }
 
 interface Row {
@@ -37,6 +39,8 @@ function lastRecordOf({ events, visits }: Timeline): number {
 }
 
 const notYetDiagnosed: Rule = (_, { at }, onset) => onset <= at && 'already diagnosed';
+
+const FIRST_EXCLUSION_STEP = 2;
 
 function rulesOf(definition: Definition, outcome: Outcome, endOfData: number): Rule[] {
   const { horizonDays, censoring } = definition;
@@ -92,13 +96,19 @@ export async function readOnsetExamples(
     }
     const rules = labelled ? [notYetDiagnosed] : rulesOf(definition, outcome, endOfData);
     const removed = new Map<string, { step: number; people: number }>();
-    let [rowCount, onsets] = [0, 0];
+    // An exclusion that removes nobody is listed too, since that may be a mistake.
+    if (!labelled)
+      outcome.exclusions.forEach(({ name }, index) =>
+        removed.set(name, { step: FIRST_EXCLUSION_STEP + index, people: 0 }),
+      );
+    let [rowCount, onsets, disagreements] = [0, 0, 0];
 
     for (const { split, timeline, examples } of people) {
       const onset = onsetOf(outcome, timeline);
+      const occursAfter = (at: number): boolean => onset <= at + definition.horizonDays * DAY_MS;
       const rows = labelled
         ? (labelled.get(timeline.patientId) ?? [])
-        : indexTimes.map((at) => ({ at, occurred: onset <= at + definition.horizonDays * DAY_MS }));
+        : indexTimes.map((at) => ({ at, occurred: occursAfter(at) }));
       let furthest: { step: number; rule: string } | undefined = { step: -1, rule: 'not in the label files' };
       for (const row of rows) {
         let rule: ReturnType<Rule>;
@@ -112,6 +122,7 @@ export async function readOnsetExamples(
         examples.get(row.at)!.truth[label] = row.occurred;
         rowCount++;
         onsets += Number(row.occurred);
+        disagreements += Number(row.occurred !== occursAfter(row.at));
       }
       if (furthest)
         removed.set(furthest.rule, { step: furthest.step, people: (removed.get(furthest.rule)?.people ?? 0) + 1 });
@@ -119,11 +130,14 @@ export async function readOnsetExamples(
     attrition.push({
       cohort: cohort.name,
       outcome: code,
-      labels: labelled ? `tasks/${outcome.labelFolder}` : "the task's rules",
+      labels: labelled
+        ? `tasks/${outcome.labelFolder}`
+        : `the task's rules${outcome.labelFolder ? ` (it has no tasks/${outcome.labelFolder})` : ''}`,
       people: people.length,
       removed: [...removed].sort(([, a], [, b]) => a.step - b.step).map(([rule, { people }]) => ({ rule, people })),
       rows: rowCount,
       onsets,
+      disagreements,
     });
   }
   return { examples: people.flatMap(({ examples }) => [...examples.values()].sort((a, b) => a.at - b.at)), attrition };

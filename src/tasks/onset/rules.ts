@@ -34,16 +34,25 @@ export function personFault(
 }
 
 /** The chart entries by which the exclusion applies; none if it does not. */
-export function groundsFor(exclusion: Exclusion, { events }: Timeline, at: number): TimelineEvent[] {
-  const { codes, atLeast, onDays, withinDays = Infinity } = exclusion;
+export function groundsFor(exclusion: Exclusion, { events, visits }: Timeline, at: number): TimelineEvent[] {
+  const { codes, atLeast, onDays, withinDays = Infinity, outsideHospital } = exclusion;
   const has = setOf(codes);
-  const grounds = events.filter(
-    (event) =>
-      event.known <= at &&
-      at - event.time <= withinDays * DAY_MS &&
-      has(event.code) &&
-      (atLeast === undefined || isAtLeast(event, atLeast)),
+  let grounds = events.filter(
+    ({ code, time, known, provisional, ongoing }) =>
+      has(code) && known <= at && !provisional && (ongoing || at - time <= withinDays * DAY_MS),
   );
+  if (outsideHospital && grounds.length > 0) {
+    const admissions = visits.filter(({ code, start }) => code !== 'Visit/OP' && start <= at);
+    const ids = new Set(admissions.map(({ id }) => id));
+    const recent = admissions.filter(({ start, end = start }) => end >= grounds[0]!.time - DAY_MS);
+    grounds = grounds.filter(({ visit, time }) =>
+      visit === undefined
+        ? !recent.some(({ start, end = start }) => time >= start - DAY_MS && time <= end)
+        : !ids.has(visit),
+    );
+  }
+  if (atLeast !== undefined)
+    grounds = (onDays === 1 ? grounds.slice(-1) : grounds).filter((event) => isAtLeast(event, atLeast));
   return new Set(grounds.map(({ time }) => Math.floor(time / DAY_MS))).size >= onDays ? grounds : [];
 }
 

@@ -24,10 +24,7 @@ export const onsetRecipeSchema = z
     about: z.string().optional(),
     seed: z.int().default(1),
     onset: definitionSchema,
-    inputs: inputsSchema.prefault({
-      lookbackDays: { diagnosis: 3650, drug: 3650, procedure: 3650, measurement: 3650 },
-      admissionDays: 3650,
-    }),
+    inputs: inputsSchema.prefault({}),
     minPeoplePerFeature: count.default(20),
     learners: learners.default([...ONSET_LEARNERS]),
     /** Those that the model may be made of. The others are only compared. */

@@ -8,6 +8,7 @@ import { fitLogistic, type LogisticFit } from '../../learners/logistic.js';
 import { createPredictor, type Weights } from '../../learners/predictor.js';
 import { columnMeans, rowOf, type SparseMatrix, stackRows, submatrix } from '../../learners/sparse.js';
 import type { Example } from '../../tasks/task.js';
+import { valueSetOf } from '../../terminology/value-sets.js';
 import { buildDesign, type DesignColumn, rounded } from '../design.js';
 import type { Progress } from '../progress.js';
 import { type OnsetData, type Rows, rowsWith } from './data.js';
@@ -78,6 +79,9 @@ function penaltyOf({ name, aspect }: DesignColumn, codePenalty: number): number 
   return name === 'sex' || name === WHOLE_CHART || aspect === 'value' ? Math.min(3, codePenalty) : codePenalty;
 }
 
+/** The prior of a known risk factor's weight: it about triples the odds, give or take a factor of 1.4. */
+const KNOWN_RISK = { mean: 1.1, penalty: 10 };
+
 function logLoss({ intercept, weights }: LogisticFit, { x, y }: { x: SparseMatrix; y: Uint8Array }): number {
   let loss = 0;
   for (let row = 0; row < x.rows; row++) {
@@ -96,9 +100,15 @@ export function fitLogisticMember(table: Table, data: OnsetData, recipe: OnsetRe
     const train = problemOf(table.train, data.train, length, outcome);
     const tuning = problemOf(table.tuning, data.tuning, length, outcome);
     const weights = new Float64Array(train.y.length).fill(1);
+    const isKnownRisk = valueSetOf(Object.values(recipe.onset.outcomes)[outcome]!.raisedBy);
+    const priorMeans = table.columns.map(({ name, aspect }) =>
+      aspect === 'present' && isKnownRisk(name) ? KNOWN_RISK.mean : 0,
+    );
     for (const [index, trial] of trials.entries()) {
-      const penalties = table.columns.map((column) => penaltyOf(column, trial.penalty));
-      const fit = fitLogistic({ ...train, weights }, { penalties, tolerance: 1e-3 });
+      const penalties = table.columns.map((column, j) =>
+        priorMeans[j] ? KNOWN_RISK.penalty : penaltyOf(column, trial.penalty),
+      );
+      const fit = fitLogistic({ ...train, weights }, { penalties, priorMeans, tolerance: 1e-3 });
       trial.fits.push(fit);
       trial.loss += logLoss(fit, tuning);
       progress('Logistic', outcome * trials.length + index + 1, length * trials.length);
