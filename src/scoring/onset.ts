@@ -7,11 +7,12 @@ import { excursions } from '../features/ranges.js';
 import { createEncoder } from '../features/vocabulary.js';
 import { calibrate } from '../learners/calibration.js';
 import { createPredictor } from '../learners/predictor.js';
+import type { SparseRow } from '../learners/sparse.js';
 import { onsetOf } from '../tasks/onset/rules.js';
 import type { Engine } from '../tensor/engine.js';
 import { once } from '../terminology/memo.js';
 import { compareEvents, compareText } from '../timeline/timeline.js';
-import { type Driver, driversOf, subjectsOf } from './drivers.js';
+import { type Driver, driversOf, type Subject, subjectsOf } from './drivers.js';
 import { marginsOn } from './margins.js';
 import type { Model } from './model.js';
 import { explainSequence } from './network.js';
@@ -22,6 +23,15 @@ interface Opinion {
   explain(label: number): Driver[] | Promise<Driver[]>;
 }
 
+/** What the members share of a chart. Each part is made once, if any of them asks for it. */
+interface Input {
+  readonly chart: OnsetChart;
+  readonly row: () => SparseRow;
+  readonly subjects: () => readonly Subject[];
+}
+
+type Judge = (input: Input) => Promise<Opinion>;
+
 /** Scores with the mean of the members' log-odds. Their Shapley values are averaged likewise. */
 export async function onsetScorer({ description, members }: OnsetBundle, engine: Engine): Promise<Model['score']> {
   const { inputs, ranges, labels, bins, columns } = description;
@@ -31,8 +41,7 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
   const encoder = createEncoder(columns);
   const ids = tokenIds(description.tokens);
 
-  /** What the members share of a chart is made once. */
-  const inputsOf = (chart: OnsetChart) => {
+  const inputsOf = (chart: OnsetChart): Input => {
     const features = once(() => onsetFeatures(chart, isKnown));
     return {
       chart,
@@ -40,7 +49,6 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
       subjects: once(() => subjectsOf(features(), encoder)),
     };
   };
-  type Judge = (input: ReturnType<typeof inputsOf>) => Promise<Opinion>;
 
   async function load(member: Member): Promise<Judge> {
     if (member.learner === 'bigru') {
