@@ -1,5 +1,5 @@
-import { readValueSets, type ValueSet } from '../terminology/value-sets.js';
-import type { Sex } from '../timeline/timeline.js';
+import { readValueSetMembers, readValueSets, type ValueSet } from '../terminology/value-sets.js';
+import { categoryOf, type Sex } from '../timeline/timeline.js';
 
 const valueSet = readValueSets('cards');
 
@@ -29,12 +29,11 @@ export function isSensitive(category: string, groups: readonly SensitiveGroup[])
 }
 
 /** Each is one disease, which is coded under just one of its categories. */
-const FAMILIES = [valueSet('hypertension'), valueSet('diabetes')];
+const FAMILIES = ['hypertension', 'diabetes'].map(readValueSetMembers('cards')).map((tokens) => tokens.map(categoryOf));
 
-/** Whether one of `others` is the same disease as `category`: I10 adds nothing to I13. */
-export function hasRelative(category: string, others: Iterable<string>): boolean {
-  const family = FAMILIES.find((has) => has(`ICD10CM/${category}`));
-  return family !== undefined && [...others].some((other) => family(`ICD10CM/${other}`));
+/** The categories of the same disease as `category`: I10 adds nothing to I13. */
+export function relativesOf(category: string): readonly string[] {
+  return FAMILIES.find((family) => family.includes(category)) ?? [];
 }
 
 /** Events that are coded as such only while they last, and afterwards as history or sequelae. */

@@ -1,8 +1,8 @@
-import { DAY_MS, isoDate } from '../platform/time.js';
+import { DAY_MS } from '../platform/time.js';
 import type { Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
-import { hasRelative, isAcuteEvent, isSensitive, isShowable, type SensitiveGroup } from './card-rules.js';
+import { isSensitive, isShowable, relativesOf, type SensitiveGroup } from './card-rules.js';
 import {
   type Finding,
   isCalibrated,
@@ -12,6 +12,7 @@ import {
   type Report,
   strongestDrivers,
 } from './finding.js';
+import { ownBillableCodes } from './suggested-codes.js';
 
 const DRIVERS_SHOWN = 2;
 
@@ -54,35 +55,6 @@ function historyOf(
   return { history, onVisit };
 }
 
-const MAX_CODES_SUGGESTED = 3;
-
-/** An older code is no stand-in for the last ones: the disease may have moved on, from one stage to the next. */
-function ownBillableCodes(
-  entries: readonly TimelineEvent[],
-  terminology: Terminology,
-  { at, visit }: Occasion,
-): string[] {
-  const date = isoDate(visit?.code === 'Visit/IP' ? (visit.end ?? at) : (visit?.start ?? at));
-  const before = entries.filter(
-    ({ time, undated }) => undated || time <= (visit?.state === 'finished' ? (visit.end ?? visit.start) : at),
-  );
-  const lastDay = Math.floor((before.at(-1)?.time ?? 0) / DAY_MS);
-  const tokens = before
-    .filter(
-      ({ time, translated, provisional, resolved }) =>
-        time >= lastDay * DAY_MS && !translated && !provisional && !resolved,
-    )
-    .map(({ code }) => code)
-    // The seventh character of an injury's first visit is wrong for its next one.
-    .filter((token) => !isAcuteEvent(token) && !terminology.title(token)?.includes('initial encounter'));
-  const codes = [...new Set(tokens)]
-    .map((token) => token.slice('ICD10CM/'.length))
-    .filter((code) => terminology.icd10cm.isBillable(code, date));
-  // "Unspecified" and "without complications" contradict a code that says more.
-  const specific = codes.filter((code) => !code.endsWith('.9'));
-  return (specific.length > 0 ? specific : codes).slice(0, MAX_CODES_SUGGESTED);
-}
-
 export interface LikelyReport extends Report<LikelyDiagnosis> {
   /** The patient's recent chronic categories that the model has no score for. */
   readonly unscored: readonly string[];
@@ -101,7 +73,8 @@ export async function findLikelyDiagnoses(
   const since = (kind: EventKind): number => at - (model.lookbackDays[kind] ?? 0) * DAY_MS;
   const limits = limitsOf(
     timeline,
-    Object.keys(model.lookbackDays) as EventKind[],
+    // Encounters date the Conditions that have no date of their own.
+    [...(Object.keys(model.lookbackDays) as EventKind[]), 'visit'],
     ({ kind, time = at }) => time >= since(kind as EventKind) && time <= at,
     scores.outOfRange,
   );
@@ -117,11 +90,12 @@ export async function findLikelyDiagnoses(
   const mayShow = (code: string): boolean => {
     const entries = history.get(code) ?? [];
     const lastHad = entries.at(-1)?.time ?? -Infinity;
-    const later = [...history].flatMap(([other, its]) => (its.at(-1)!.time > lastHad ? other : []));
+    const supersedes = (other: string): boolean =>
+      onVisit.has(other) || (history.get(other)?.at(-1)?.time ?? -Infinity) > lastHad;
     const isConfirmed = entries.some(({ provisional }) => !provisional);
     return (
       isShowable(code, patient.age, patient.sex) &&
-      !hasRelative(code, [...onVisit, ...later]) &&
+      !relativesOf(code).some(supersedes) &&
       (isConfirmed || !isSensitive(code, holdBackNew))
     );
   };

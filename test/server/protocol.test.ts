@@ -91,6 +91,10 @@ describe('prefetch, key by key', () => {
     issue: [{ severity, code: 'processing', details: { coding: [{ code }] } }],
   });
 
+  test('encounters that cannot be read are disclosed', async () => {
+    expect((await send({ encounters: outcome('error') })).body.cards[0].detail).toMatch(/Could not read: encounters/);
+  });
+
   test('required data that cannot be had is a 412', async () => {
     expectOutcome(await send({ conditions: undefined }), 412, /"conditions".*names no FHIR server/);
     expectOutcome(await send({ conditions: outcome('error') }), 412, /"conditions".*query failed/);

@@ -2,7 +2,7 @@
 
 import { DAY_MS } from '../../platform/time.js';
 import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
-import { ageInYears, isAtLeast, type Timeline, type TimelineEvent } from '../../timeline/timeline.js';
+import { ageInYears, isAtLeast, type Timeline, type TimelineEvent, type Visit } from '../../timeline/timeline.js';
 import type { Definition, Exclusion, Outcome } from './definition.js';
 
 const compiled = new WeakMap<readonly string[], ValueSet>();
@@ -33,6 +33,21 @@ export function personFault(
   return known.length < minimumHistory.events || days < minimumHistory.days ? 'too little history' : undefined;
 }
 
+/** Those of the events, in order of time, that belong to no stay or emergency visit, by reference or by time. */
+function notInHospital(events: readonly TimelineEvent[], visits: readonly Visit[], at: number): TimelineEvent[] {
+  const admissions = visits.filter(({ code, start }) => code !== 'Visit/OP' && start <= at);
+  const ids = new Set(admissions.map(({ id }) => id));
+  let [next, until] = [0, -Infinity];
+  return events.filter(({ visit, time }) => {
+    for (; next < admissions.length && admissions[next]!.start - DAY_MS <= time; next++) {
+      until = Math.max(until, visitEnd(admissions[next]!, at));
+    }
+    return visit === undefined ? time > until : !ids.has(visit);
+  });
+}
+
+const visitEnd = ({ start, end, state }: Visit, at: number): number => end ?? (state === 'open' ? at : start);
+
 /** The chart entries by which the exclusion applies; none if it does not. */
 export function groundsFor(exclusion: Exclusion, { events, visits }: Timeline, at: number): TimelineEvent[] {
   const { codes, atLeast, onDays, withinDays = Infinity, outsideHospital } = exclusion;
@@ -41,16 +56,7 @@ export function groundsFor(exclusion: Exclusion, { events, visits }: Timeline, a
     ({ code, time, known, provisional, ongoing }) =>
       has(code) && known <= at && !provisional && (ongoing || at - time <= withinDays * DAY_MS),
   );
-  if (outsideHospital && grounds.length > 0) {
-    const admissions = visits.filter(({ code, start }) => code !== 'Visit/OP' && start <= at);
-    const ids = new Set(admissions.map(({ id }) => id));
-    const recent = admissions.filter(({ start, end = start }) => end >= grounds[0]!.time - DAY_MS);
-    grounds = grounds.filter(({ visit, time }) =>
-      visit === undefined
-        ? !recent.some(({ start, end = start }) => time >= start - DAY_MS && time <= end)
-        : !ids.has(visit),
-    );
-  }
+  if (outsideHospital && grounds.length > 0) grounds = notInHospital(grounds, visits, at);
   if (atLeast !== undefined)
     grounds = (onDays === 1 ? grounds.slice(-1) : grounds).filter((event) => isAtLeast(event, atLeast));
   return new Set(grounds.map(({ time }) => Math.floor(time / DAY_MS))).size >= onDays ? grounds : [];
