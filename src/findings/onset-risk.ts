@@ -1,6 +1,6 @@
 import { TOP_PERCENTS, usualRiskAt } from '../bundle/onset.js';
 import { DAY_MS } from '../platform/time.js';
-import type { Model } from '../scoring/model.js';
+import type { Driver, Model } from '../scoring/model.js';
 import type { Outcome } from '../tasks/onset/definition.js';
 import { groundsFor, isExplained, onsetOf, personFault } from '../tasks/onset/rules.js';
 import { ageInYears, type EventKind, type Timeline } from '../timeline/timeline.js';
@@ -67,6 +67,12 @@ function screen(outcome: Outcome, timeline: Timeline, at: number): { excluded: b
   return { excluded: applying.length > 0, indicators };
 }
 
+/** A card that cites a risk factor cannot also say that the model is blind to it. */
+function isAmong(drivers: readonly Driver[], { riskFactors }: Outcome, factor: string): boolean {
+  const codes = riskFactors.find(({ name }) => name === factor)?.codes ?? [];
+  return drivers.some(({ subject }) => codes.includes(subject));
+}
+
 /** The diseases of one onset model that this patient is at high risk of, or may have already. */
 export async function findOnsetRisks(
   model: Model,
@@ -123,7 +129,7 @@ export async function findOnsetRisks(
         drivers,
         usualRisk,
         horizonDays: definition.horizonDays,
-        unseen: label.unseen,
+        unseen: label.unseen.filter((factor) => !isAmong(drivers, outcome, factor)),
       });
     } else if (!whole || lostResult) report.notAssessed.push(name);
   }

@@ -117,6 +117,17 @@ test.each(['R73.03', 'E66.01'])('%s raises the one-year risk of diabetes', async
   expect(await risk(condition(code, ago(100)))).toBeGreaterThan(await risk());
 });
 
+test('a risk factor that a card cites is not among those that the model cannot see', async () => {
+  const cards = await eager.cards('onset-risk', [
+    patient(),
+    condition('F17.210', ago(50)),
+    order('albuterol', ago(50)),
+  ]);
+  expect(cards.find(({ summary }) => summary.includes('J44')).detail).toMatch(
+    /Raised by:.*F17.*cannot see: spirometry/s,
+  );
+});
+
 test('$predict leaves out only what is already diagnosed', async () => {
   expect(codesOf(await predictions('onset-1y', [patient()]))).toEqual(['E11', 'I10', 'J44', 'I21']);
   expect(codesOf(await predictions('onset-3y', [patient({ birthDate: '2020-01-01' })]))).toEqual(['E11', 'I10', 'I21']);
