@@ -119,7 +119,8 @@ test.each(['R73.03', 'E66.01'])('%s raises the one-year risk of diabetes', async
 
 test('a risk factor that a card cites is not among those that the model cannot see', async () => {
   const cards = await eager.cards('onset-risk', [
-    patient(),
+    patient({ birthDate: '1952-01-01' }),
+    encounter('stay', ago(55), ago(50)),
     condition('F17.210', ago(50)),
     order('albuterol', ago(50)),
   ]);
