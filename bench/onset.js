@@ -4,8 +4,8 @@
 import { execFileSync } from 'node:child_process';
 import { readBundle } from '../dist/bundle/read.js';
 import { formatGain } from '../dist/evaluation/format-onset.js';
-import { auroc, mean } from '../dist/evaluation/metrics.js';
-import { gainOver, outcomesByLabel, predictAll } from '../dist/evaluation/onset.js';
+import { auroc, mean, outcomesByLabel } from '../dist/evaluation/metrics.js';
+import { gainOver, predictAll } from '../dist/evaluation/onset.js';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';

@@ -1,8 +1,15 @@
 import type { Bundle } from '../bundle/format.js';
-import { addOutcome, noOutcomes } from '../learners/outcomes.js';
 import { createScorer } from '../scoring/scorer.js';
 import type { AuditExample } from '../tasks/code-audit.js';
-import { auroc, averagePrecision, type Band, calibrationBands, mean } from './metrics.js';
+import {
+  auroc,
+  averagePrecision,
+  type Band,
+  calibrationBands,
+  mean,
+  outcomesByLabel,
+  type Predictions,
+} from './metrics.js';
 
 export interface LabelScores {
   readonly label: string;
@@ -31,19 +38,13 @@ export function evaluateCodeAudit(bundle: Bundle, examples: readonly AuditExampl
   return auditFigures(scorer.labels, examples, probabilities);
 }
 
-/** `probabilities` is by example, then label. A label that no example has is left out. */
+/** A label that no example has is left out. */
 export function auditFigures(
   labels: readonly string[],
   examples: readonly AuditExample[],
-  probabilities: readonly ArrayLike<number>[],
+  probabilities: Predictions,
 ): AuditFigures {
-  const byLabel = labels.map((_, label) => {
-    const outcomes = noOutcomes();
-    examples.forEach(({ truth }, row) => {
-      if (truth[label] !== undefined) addOutcome(outcomes, probabilities[row]![label]!, truth[label]);
-    });
-    return outcomes;
-  });
+  const byLabel = outcomesByLabel(examples, probabilities, labels.length);
   const scores = byLabel.flatMap((outcomes, label) => {
     const predictions = [...outcomes.positives, ...outcomes.negatives];
     if (predictions.length === 0) return [];

@@ -1,4 +1,22 @@
-import { forEachScore, type Outcomes } from '../learners/outcomes.js';
+import { addOutcome, forEachScore, noOutcomes, type Outcomes } from '../learners/outcomes.js';
+
+/** By example, then label. */
+export type Predictions = readonly ArrayLike<number>[];
+
+/** Each label's scores, split by the truth. An example that lacks the label is left out. */
+export function outcomesByLabel(
+  examples: readonly { readonly truth: readonly (boolean | undefined)[] }[],
+  predictions: Predictions,
+  labels: number,
+): Outcomes[] {
+  return Array.from({ length: labels }, (_, label) => {
+    const outcomes = noOutcomes();
+    examples.forEach(({ truth }, row) => {
+      if (truth[label] !== undefined) addOutcome(outcomes, predictions[row]![label]!, truth[label]);
+    });
+    return outcomes;
+  });
+}
 
 /** The chance that a positive outscores a negative, a tie counting half. Undefined with one class. */
 export function auroc(outcomes: Outcomes): number | undefined {

@@ -1,12 +1,12 @@
 import { type OnsetBundle, usualRiskAt } from '../bundle/onset.js';
-import { addOutcome, forEachScore, noOutcomes, type Outcomes } from '../learners/outcomes.js';
+import { forEachScore, type Outcomes } from '../learners/outcomes.js';
 import { scoreEach } from '../scoring/batch.js';
 import { modelOf } from '../scoring/model.js';
 import type { OnsetExample } from '../tasks/onset/examples.js';
 import type { Engine } from '../tensor/engine.js';
 import { ageInYears } from '../timeline/timeline.js';
 import { pairedBootstrap } from './bootstrap.js';
-import { auroc, averagePrecision, mean } from './metrics.js';
+import { auroc, averagePrecision, mean, outcomesByLabel, type Predictions } from './metrics.js';
 
 export const REPORTED_PERCENTS = [1, 5, 10] as const;
 
@@ -35,9 +35,6 @@ export interface OnsetFigures {
     gain?: ReturnType<typeof pairedBootstrap>;
   }[];
 }
-
-/** By example, then label. */
-export type Predictions = readonly ArrayLike<number>[];
 
 export async function predictAll(
   bundle: OnsetBundle,
@@ -81,20 +78,6 @@ export function gainOver(
     };
   }).filter(({ truth }) => truth.includes(0) && truth.includes(1));
   return tasks.length > 0 ? pairedBootstrap(tasks, { draws: 1000, seed: 1 }) : undefined;
-}
-
-export function outcomesByLabel(
-  examples: readonly OnsetExample[],
-  predictions: Predictions,
-  labels: number,
-): Outcomes[] {
-  return Array.from({ length: labels }, (_, label) => {
-    const outcomes = noOutcomes();
-    examples.forEach(({ truth }, row) => {
-      if (truth[label] !== undefined) addOutcome(outcomes, predictions[row]![label]!, truth[label]);
-    });
-    return outcomes;
-  });
 }
 
 function expectedOverObserved(groups: readonly Outcomes[]): number | undefined {

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../platform/time.js';
+import { utcDay } from '../platform/time.js';
 import type { Occasion } from '../tasks/task.js';
 import type { EventKind, Timeline, TimelineEvent } from '../timeline/timeline.js';
 import type { Lookback } from './feature.js';
@@ -26,13 +26,13 @@ const CATEGORY_TOKEN_LENGTH = 'ICD10CM/E11'.length;
  * nothing. An undated event is there whatever the lookback, and has no day.
  */
 export function historyOf(timeline: Timeline, { at, visit }: Occasion, lookback: Lookback): History {
-  const today = Math.floor(at / DAY_MS);
+  const today = utcDay(at);
   const trails = new Map<string, Trail>();
   const diagnosisDaysAgo: number[] = [];
   for (const event of timeline.events) {
     const windowDays = lookback[event.kind];
     if (windowDays === undefined || event.known > at) continue;
-    const daysAgo = today - Math.floor(event.time / DAY_MS);
+    const daysAgo = today - utcDay(event.time);
     if (daysAgo >= windowDays && !event.undated) continue;
     if (visit && event.visit !== undefined && (event.visit === visit.id || visit.parts?.includes(event.visit)))
       continue;

@@ -45,6 +45,11 @@ export function isCalibrated({ unread, outOfRange }: Limits): boolean {
   return unread.length === 0 && outOfRange.length === 0;
 }
 
+/** Whether the diagnoses that the service cannot do without were all read. */
+export function hasWholeDiagnoses({ gaps }: Timeline): boolean {
+  return !gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+}
+
 /** The limits that bear on a score which reads the given kinds of event, and the omissions that `matters` picks. */
 export function limitsOf(
   timeline: Timeline,

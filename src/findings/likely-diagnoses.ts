@@ -1,10 +1,18 @@
 import { DAY_MS } from '../platform/time.js';
 import type { Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
-import { ageInYears, categoryOf, type EventKind, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
+import {
+  ageInYears,
+  bareCode,
+  categoryOf,
+  type EventKind,
+  type Timeline,
+  type TimelineEvent,
+} from '../timeline/timeline.js';
 import { isSensitive, isShowable, relativesOf, type SensitiveGroup } from './card-rules.js';
 import {
   type Finding,
+  hasWholeDiagnoses,
   isCalibrated,
   isOnVisit,
   limitsOf,
@@ -86,7 +94,7 @@ export async function findLikelyDiagnoses(
   const informed = onVisit.size > 0 || [...history.values()].some(isRecent);
   if (!informed || (timeline.death ?? Infinity) <= at) return { findings: [], unscored: [], limits, model, patient };
 
-  const historyIsWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+  const historyIsWhole = hasWholeDiagnoses(timeline);
   const mayShow = (code: string): boolean => {
     const entries = history.get(code) ?? [];
     const lastHad = entries.at(-1)?.time ?? -Infinity;
@@ -137,10 +145,7 @@ export async function findLikelyDiagnoses(
   });
   const unscored = [...history]
     .filter(([code, entries]) => isRecent(entries) && !onVisit.has(code) && !model.labels.includes(code))
-    .filter(
-      ([code, entries]) =>
-        terminology.icd10cm.isChronic(entries.at(-1)!.code.slice('ICD10CM/'.length)) && mayShow(code),
-    )
+    .filter(([code, entries]) => terminology.icd10cm.isChronic(bareCode(entries.at(-1)!.code)) && mayShow(code))
     .sort(([, a], [, b]) => b.length - a.length)
     .map(([code]) => code);
   return { findings: await Promise.all(findings), unscored, limits, model, patient };

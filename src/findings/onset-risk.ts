@@ -5,7 +5,7 @@ import type { Outcome } from '../tasks/onset/definition.js';
 import { groundsFor, isExplained, onsetOf, personFault } from '../tasks/onset/rules.js';
 import { ageInYears, type EventKind, type Timeline } from '../timeline/timeline.js';
 import { type Indicator, support } from './audit/indicator.js';
-import { type Finding, limitsOf, type Report, strongestDrivers } from './finding.js';
+import { type Finding, hasWholeDiagnoses, limitsOf, type Report, strongestDrivers } from './finding.js';
 
 const DRIVERS_SHOWN = 3;
 
@@ -98,7 +98,7 @@ export async function findOnsetRisks(
     whole && limits.unmapped.length === 0 ? definition : { ...definition, minimumHistory: { events: 0, days: 0 } };
   if (personFault(person, timeline, at)) return { ...report, limits, model, patient };
 
-  const diagnosesAreWhole = !timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis');
+  const diagnosesAreWhole = hasWholeDiagnoses(timeline);
   for (const [index, outcome] of Object.values(definition.outcomes).entries()) {
     const label = labels[index]!;
     const { code } = label;

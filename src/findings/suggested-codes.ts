@@ -1,7 +1,7 @@
-import { DAY_MS, isoDate } from '../platform/time.js';
+import { DAY_MS, isoDate, utcDay } from '../platform/time.js';
 import type { Occasion } from '../tasks/task.js';
 import type { Terminology } from '../terminology/terminology.js';
-import type { TimelineEvent } from '../timeline/timeline.js';
+import { bareCode, type TimelineEvent } from '../timeline/timeline.js';
 import { isAcuteEvent } from './card-rules.js';
 
 const MAX_CODES_SUGGESTED = 3;
@@ -16,7 +16,7 @@ export function ownBillableCodes(
   const before = entries.filter(
     ({ time, undated }) => undated || time <= (visit?.state === 'finished' ? (visit.end ?? visit.start) : at),
   );
-  const lastDay = Math.floor((before.at(-1)?.time ?? 0) / DAY_MS);
+  const lastDay = utcDay(before.at(-1)?.time ?? 0);
   const tokens = before
     .filter(
       ({ time, translated, provisional, resolved }) =>
@@ -25,9 +25,7 @@ export function ownBillableCodes(
     .map(({ code }) => code)
     // The seventh character of an injury's first visit is wrong for its next one.
     .filter((token) => !isAcuteEvent(token) && !terminology.title(token)?.includes('initial encounter'));
-  const codes = [...new Set(tokens)]
-    .map((token) => token.slice('ICD10CM/'.length))
-    .filter((code) => terminology.icd10cm.isBillable(code, date));
+  const codes = [...new Set(tokens)].map(bareCode).filter((code) => terminology.icd10cm.isBillable(code, date));
   // "Unspecified" and "without complications" contradict a code that says more.
   const specific = codes.filter((code) => !code.endsWith('.9'));
   return (specific.length > 0 ? specific : codes).slice(0, MAX_CODES_SUGGESTED);

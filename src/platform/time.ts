@@ -33,6 +33,11 @@ export function parseSpan(text: unknown): Span | undefined {
   return { first, last: start.setUTCMonth(start.getUTCMonth() + (length === 4 ? 12 : 1)) - 1 };
 }
 
+/** The UTC day of an instant, counted from the epoch. */
+export function utcDay(instant: number): number {
+  return Math.floor(instant / DAY_MS);
+}
+
 /** The UTC date of an instant, as `YYYY-MM-DD`. */
 export function isoDate(instant: number): string {
   return new Date(instant).toISOString().slice(0, 10);

@@ -18,8 +18,6 @@ export interface Model {
   readonly version: string;
   /** It was trained on public cohorts, to be shipped. */
   readonly starter: boolean;
-  /** The cohorts' names. */
-  readonly trainedOn: string;
   /** Bare categories, such as `E11`. */
   readonly labels: readonly string[];
   /** The kinds of event that it reads, and how far back. The code audit counts from the start of the visit. */
@@ -47,8 +45,8 @@ export async function loadModel(dir: string, engine: Engine): Promise<Model> {
 
 /** The model of a bundle that need not have been written yet, on the engine's device. */
 export async function modelOf(bundle: AnyBundle, engine: Engine): Promise<Omit<Model, 'version'>> {
-  const { task, starter, cohorts, labels } = bundle.description;
-  const about = { task, starter, trainedOn: cohorts.join(', '), labels: labels.map(({ code }) => code) };
+  const { task, starter, labels } = bundle.description;
+  const about = { task, starter, labels: labels.map(({ code }) => code) };
   if (isOnset(bundle)) {
     const { description: onset } = bundle;
     return { ...about, lookbackDays: onset.inputs.lookbackDays, onset, score: await onsetScorer(bundle, engine) };

@@ -1,4 +1,4 @@
-import { DAY_MS } from '../platform/time.js';
+import { DAY_MS, utcDay } from '../platform/time.js';
 import { categoryOf, type Timeline, type Visit } from '../timeline/timeline.js';
 import type { Example } from './task.js';
 
@@ -50,7 +50,7 @@ function codedDays({ events, visits }: Timeline, indexes: ReadonlyMap<string, nu
     if (label === undefined) continue;
     const visit = event.visit === undefined ? undefined : visitsById.get(event.visit);
     const start = Math.min(event.time, visit?.start ?? Infinity);
-    const key = Math.floor(start / DAY_MS);
+    const key = utcDay(start);
     let day = days.get(key);
     if (!day) days.set(key, (day = { start, visit, labels: new Set() }));
     if (start < day.start) Object.assign(day, { start, visit });

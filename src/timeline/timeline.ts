@@ -33,7 +33,8 @@ export interface TimelineEvent {
   /** The diagnosis is suspected, not confirmed. */
   readonly provisional?: boolean;
   /** The chart now says that it is over. No model reads this, since nothing says when that became known. */
-  readonly resolved?: boolean; /** The chart now says that the drug is still being taken. Like `resolved`, it is for rules and not for models. */
+  readonly resolved?: boolean;
+  /** The chart now says that the drug is still being taken. Like `resolved`, it is for rules and not for models. */
   readonly ongoing?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
@@ -119,6 +120,11 @@ export function ageInYears(timeline: Timeline, at: number): number | undefined {
 /** The visit with this id, or the one that it is a part of. */
 export function findVisit(timeline: Pick<Timeline, 'visits'>, id: string): Visit | undefined {
   return timeline.visits.find((visit) => visit.id === id || visit.parts?.includes(id));
+}
+
+/** A token without its vocabulary: `ICD10CM/E11.9` gives `E11.9`. */
+export function bareCode(token: string): string {
+  return token.slice(token.indexOf('/') + 1);
 }
 
 /** The three-character category of a diagnosis token: `ICD10CM/E11.9` gives `E11`. */

@@ -2,10 +2,10 @@
 
 import type { Indicator } from '../findings/audit/indicator.js';
 import type { Limits, Person } from '../findings/finding.js';
-import { DAY_MS, isoDate } from '../platform/time.js';
+import { isoDate, utcDay } from '../platform/time.js';
 import type { Driver, Model } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
-import type { Omission, TimelineEvent } from '../timeline/timeline.js';
+import { bareCode, type Omission, type TimelineEvent } from '../timeline/timeline.js';
 import { escapeMarkdown } from './markdown.js';
 
 const MAX_UNMAPPED_NAMED = 3;
@@ -23,8 +23,6 @@ export const VISITS: Partial<Record<string, string>> = {
   'Visit/ER': 'an emergency visit',
   'Visit/IP': 'a hospital stay',
 };
-
-export const bareCode = (token: string): string => token.slice(token.indexOf('/') + 1);
 
 export function percent(probability: number): string {
   if (probability < 0.005) return 'under 1%';
@@ -83,7 +81,7 @@ export function describeDriver(
   if (last.kind === 'measurement') return describeEvent(last, terminology);
   const title =
     last.kind === 'diagnosis' && !last.code.startsWith(`ICD10CM/${about}`) ? shortTitle(last.code, terminology) : '';
-  const days = new Set(events.map(({ time }) => Math.floor(time / DAY_MS))).size;
+  const days = new Set(events.map(({ time }) => utcDay(time))).size;
   // The count is of the category, which may have had other codes.
   const category = events.some(({ code }) => code !== last.code) ? `${bareCode(subject)} ` : '';
   const when = days > 1 ? `${category}${days} times, last ${dateOf(last)}` : dateOf(last);

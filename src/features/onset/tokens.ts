@@ -1,6 +1,6 @@
 // The token sequences of "Predicting disease onset from electronic health records for population health management", 2.3.
 
-import { DAY_MS, YEAR_MS } from '../../platform/time.js';
+import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { compareText, type TimelineEvent } from '../../timeline/timeline.js';
 import type { OnsetChart } from './chart.js';
 
@@ -68,16 +68,15 @@ export function tokensOf(
   bins: Bins,
   shuffle?: () => number,
 ): Token[] {
-  const dayOf = (time: number): number => Math.floor(time / DAY_MS);
   const dated: (Token & { day: number })[] = admissions.map(({ code, start }) => ({
     text: code,
     subject: code,
-    day: dayOf(start),
+    day: utcDay(start),
   }));
   for (const { token: subject, events } of trails) {
     for (const event of events) {
       const text = withValues ? tokenOf(subject, event, bins) : subject;
-      dated.push({ text, subject, event, day: event.undated ? -Infinity : dayOf(event.time) });
+      dated.push({ text, subject, event, day: event.undated ? -Infinity : utcDay(event.time) });
     }
   }
   dated.sort((a, b) => (a.day === b.day ? compareText(a.text, b.text) : a.day - b.day));
@@ -89,7 +88,7 @@ export function tokensOf(
   let lastAge: number | undefined;
   const growTo = (day: number): void => {
     if (age === undefined || day === -Infinity) return;
-    const years = Math.max(0, Math.floor(age - ((dayOf(at) - day) * DAY_MS) / YEAR_MS));
+    const years = Math.max(0, Math.floor(age - ((utcDay(at) - day) * DAY_MS) / YEAR_MS));
     for (let next = lastAge === undefined ? years : lastAge + 1; next <= years; next++)
       tokens.push({ text: `Age/${next}`, subject: 'age' });
     lastAge = years;
@@ -98,7 +97,7 @@ export function tokensOf(
     growTo(Math.floor(token.day));
     tokens.push(token);
   }
-  growTo(dayOf(at));
+  growTo(utcDay(at));
   if (sex) tokens.push({ text: `Sex/${sex}`, subject: 'sex' });
   return tokens.slice(1 - MAX_TOKENS);
 }

@@ -4,7 +4,15 @@ import { DAY_MS } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
 import type { Omission, Timeline, Visit } from '../../timeline/timeline.js';
-import { type Finding, isOnVisit, limitsOf, type Occasion, type Report, strongestDrivers } from '../finding.js';
+import {
+  type Finding,
+  hasWholeDiagnoses,
+  isOnVisit,
+  limitsOf,
+  type Occasion,
+  type Report,
+  strongestDrivers,
+} from '../finding.js';
 import { diabetesIndicators } from './diabetes.js';
 import type { Indicator } from './indicator.js';
 import { acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';
@@ -115,7 +123,7 @@ export async function auditCodes(
       model.labels.includes(code) && !coded.some((own) => settledBy.some((has) => has(own.code))),
   );
   // Without all of the visit's diagnoses, nothing can be called missing from them.
-  if (timeline.gaps.some(({ essential, kind }) => essential && kind === 'diagnosis')) {
+  if (!hasWholeDiagnoses(timeline)) {
     return { findings: [], notAssessed: open.map(({ name }) => name), limits, model, patient };
   }
 

@@ -8,7 +8,7 @@ import {
   wasOnDialysis,
 } from '../../features/stay/kidney.js';
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
-import { DAY_MS, YEAR_MS } from '../../platform/time.js';
+import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
 
@@ -63,7 +63,7 @@ function persistent(series: readonly Result[], isAbnormal: (result: Result) => b
 /** KDIGO's three-month criteria, and an earlier diagnosis. One admission's results alone are no indicator. */
 export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const all = (code: string): Result[] => [...stay.results(code).before, ...stay.results(code).during];
-  const dayOf = ({ time }: Result): number => Math.floor(time / DAY_MS);
+  const dayOf = ({ time }: Result): number => utcDay(time);
 
   // Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first.
   const computed = all(LABS.creatinine).flatMap((result) => {

@@ -1,8 +1,15 @@
 // Eligibility, the same for training and for serving.
 
-import { DAY_MS } from '../../platform/time.js';
+import { DAY_MS, utcDay } from '../../platform/time.js';
 import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
-import { ageInYears, isAtLeast, type Timeline, type TimelineEvent, type Visit } from '../../timeline/timeline.js';
+import {
+  ageInYears,
+  isAtLeast,
+  knownAt,
+  type Timeline,
+  type TimelineEvent,
+  type Visit,
+} from '../../timeline/timeline.js';
 import type { Definition, Exclusion, Outcome } from './definition.js';
 
 const compiled = new WeakMap<readonly string[], ValueSet>();
@@ -28,7 +35,7 @@ export function personFault(
 ): string | undefined {
   if ((timeline.death ?? Infinity) <= at) return 'died before the index time';
   if (!((ageInYears(timeline, at) ?? -1) >= minimumAge)) return `under ${minimumAge}, or of unknown age`;
-  const known = timeline.events.filter(({ known }) => known <= at);
+  const known = knownAt(timeline, at);
   const days = (at - (known[0]?.time ?? at)) / DAY_MS;
   return known.length < minimumHistory.events || days < minimumHistory.days ? 'too little history' : undefined;
 }
@@ -59,7 +66,7 @@ export function groundsFor(exclusion: Exclusion, { events, visits }: Timeline, a
   if (outsideHospital && grounds.length > 0) grounds = notInHospital(grounds, visits, at);
   if (atLeast !== undefined)
     grounds = (onDays === 1 ? grounds.slice(-1) : grounds).filter((event) => isAtLeast(event, atLeast));
-  return new Set(grounds.map(({ time }) => Math.floor(time / DAY_MS))).size >= onDays ? grounds : [];
+  return new Set(grounds.map(({ time }) => utcDay(time))).size >= onDays ? grounds : [];
 }
 
 export function isExplained({ explainedBy }: Exclusion, { events }: Timeline, at: number): boolean {
