@@ -4,6 +4,7 @@ import { ForechartError } from '../platform/errors.js';
 import { bucketByLength, padRows } from '../tensor/batches.js';
 import {
   type Dataset,
+  randomStreams,
   type TrainedNetwork,
   type TrainingPlan,
   type TrainingRun,
@@ -62,8 +63,7 @@ export function planBiGru(train: Sequences, tuning: Sequences, settings: BiGruSe
     maxGradientNorm: MAX_GRADIENT_NORM,
     maxEpochs,
     patience,
-    // Large odd factors keep the streams of one seed apart from each other, and from those of the next seed.
-    random: (stream) => seededRandom(Math.imul(seed + 1, 0x85ebca6b) ^ Math.imul(stream, 0x9e3779b1)),
+    random: randomStreams(seed, seededRandom),
     identity: [
       JSON.stringify([scalars.sort(), Boolean(settings.frozen)]),
       ...[train, tuning].flatMap(({ tokens, labels }) => [labels, ...tokens]),

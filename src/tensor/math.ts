@@ -6,11 +6,13 @@ import { broadcast, formatShape, isSameShape } from './shapes.js';
 
 type Operand = Value | number;
 
+const COMPARISONS = ['Equal', 'Greater', 'Less'];
+
 /** An elementwise ONNX operator with no gradient, for use within gradient rules and the optimiser. */
 export function elementwise(name: string, ...operands: Operand[]): Value {
   const inputs = operands.map(toValue);
   const shape = inputs.map((operand) => operand.shape).reduce(broadcast);
-  return apply(name, inputs, { type: name === 'Equal' ? 'bool' : inputs[0]!.type, shape });
+  return apply(name, inputs, { type: COMPARISONS.includes(name) ? 'bool' : inputs[0]!.type, shape });
 }
 
 function toValue(operand: Operand): Value {
@@ -32,6 +34,13 @@ function binary(
 export const add = binary('Add', (upstream) => [upstream, upstream]);
 export const subtract = binary('Sub', (upstream) => [upstream, elementwise('Neg', upstream)]);
 export const multiply: typeof add = binary('Mul', (upstream, a, b) => [multiply(upstream, b), multiply(upstream, a)]);
+
+export function relu(x: Value): Value {
+  const result = elementwise('Relu', x);
+  return withGradient(result, [x], (upstream) => [
+    multiply(upstream, cast(elementwise('Greater', result, 0), 'float32')),
+  ]);
+}
 
 export interface MatrixProduct {
   readonly transposeA?: boolean;

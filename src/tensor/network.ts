@@ -1,10 +1,12 @@
 // A network is written once, as a function of its weights. Training feeds them, and inference holds them as constants.
 
 import type { Random } from './batches.js';
-import { constant, type Value } from './graph.js';
+import { constant, type HostTensor, type Value } from './graph.js';
 import type { Dropout } from './masks.js';
 import { serialize } from './serialize.js';
 import { product } from './shapes.js';
+
+export { readParameters } from './serialize.js';
 
 export interface Parameter {
   readonly shape: readonly number[];
@@ -43,37 +45,54 @@ export function initialWeights(network: Network): Float32Array {
   return weights;
 }
 
+/** Every parameter by name: those that are learned as views of `weights`, and the frozen ones as they started. */
+export function namedWeights({ parameters }: Network, weights: Float32Array): Record<string, HostTensor> {
+  let end = 0;
+  return Object.fromEntries(
+    Object.entries(parameters).map(([name, { shape, initial, frozen }]) => [
+      name,
+      { data: frozen ? initial : weights.subarray(end, (end += initial.length)), shape },
+    ]),
+  );
+}
+
 /** `learned` holds a value for each of `learnedParameters`. */
 export function buildWith(
   network: Network,
   learned: readonly Value[],
   dropout: Scope['dropout'],
 ): ReturnType<Network['build']> {
-  const values = new Map(learnedParameters(network).map(([name], i) => [name, learned[i]!]));
+  const values = Object.fromEntries(learnedParameters(network).map(([name], i) => [name, learned[i]!]));
   for (const [name, { frozen, initial, shape }] of Object.entries(network.parameters)) {
-    if (frozen) values.set(name, constant({ data: initial, shape }));
+    if (frozen) values[name] = constant({ data: initial, shape });
   }
-  const weight = (name: string): Value => {
-    if (!values.has(name)) throw new TypeError(`${network.name} has no parameter named ${name}.`);
-    return values.get(name)!;
-  };
-  return network.build({ weight, dropout });
+  return network.build(scopeOf(network.name, values, dropout));
 }
 
-/** The network's outputs as an ONNX model that holds its weights. */
+export function constantsOf(tensors: Readonly<Record<string, HostTensor>>): Record<string, Value> {
+  return Object.fromEntries(Object.entries(tensors).map(([name, tensor]) => [name, constant(tensor)]));
+}
+
+export function scopeOf(
+  network: string,
+  values: Readonly<Record<string, Value>>,
+  dropout: Scope['dropout'] = (x) => x,
+): Scope {
+  const weight = (name: string): Value => {
+    if (!Object.hasOwn(values, name)) throw new TypeError(`${network} has no parameter named ${name}.`);
+    return values[name]!;
+  };
+  return { weight, dropout };
+}
+
+/** The network's outputs as an ONNX model. It holds every parameter, even one that only the loss needs, for `readParameters`. */
 export function inferenceModel(network: Network, weights: Float32Array): Uint8Array {
-  return serialize(network.name, buildFixed(network, weights).outputs);
+  const parameters = constantsOf(namedWeights(network, weights));
+  return serialize(network.name, network.build(scopeOf(network.name, parameters)).outputs, parameters);
 }
 
 /** The same graph, with the one output `loss`. */
 export function lossModel(network: Network, weights: Float32Array): Uint8Array {
-  return serialize(network.name, { loss: buildFixed(network, weights).loss });
-}
-
-function buildFixed(network: Network, weights: Float32Array): ReturnType<Network['build']> {
-  let end = 0;
-  const learned = learnedParameters(network).map(([, { shape, initial }]) =>
-    constant({ data: weights.subarray(end, (end += initial.length)), shape }),
-  );
-  return buildWith(network, learned, (x) => x);
+  const { loss } = network.build(scopeOf(network.name, constantsOf(namedWeights(network, weights))));
+  return serialize(network.name, { loss });
 }

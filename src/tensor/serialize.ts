@@ -4,6 +4,7 @@ import proto, { type onnx as Onnx } from 'onnx-proto';
 import {
   type Attribute,
   type Body,
+  type HostTensor,
   inDependencyOrder,
   isBody,
   operandsOf,
@@ -20,9 +21,17 @@ const OPSETS: Readonly<Record<string, number>> = { '': 18, 'ai.onnx.ml': 1 };
 
 type NameOf = (source: Source) => string;
 
-export function serialize(name: string, outputs: Readonly<Record<string, Value>>): Uint8Array {
+/** The `docString` that tells a parameter from the other constants. */
+const PARAMETER = 'parameter';
+
+/** `parameters` are constants that are written under these names, whether or not the outputs need them. */
+export function serialize(
+  name: string,
+  outputs: Readonly<Record<string, Value>>,
+  parameters: Readonly<Record<string, Value>> = {},
+): Uint8Array {
   const results = Object.values(outputs);
-  const names = new Map<Source, string>();
+  const names = new Map<Source, string>(Object.entries(parameters).map(([key, { source }]) => [source, key]));
   for (const [output, { source }] of Object.entries(outputs)) {
     if (source.kind !== 'result' || names.has(source))
       throw new TypeError(`${output} must be computed, and only once.`);
@@ -35,7 +44,8 @@ export function serialize(name: string, outputs: Readonly<Record<string, Value>>
 
   const operators = operatorsBehind(results);
   const operands = new Map(operators.flatMap(operandsOf).map((value) => [nameOf(value.source), value]));
-  const leaves = [...operands.values()];
+  const leaves = [...operands].filter(([key]) => !Object.hasOwn(parameters, key)).map(([, value]) => value);
+  const named = Object.values(parameters).flatMap((value) => encodeDense(value, nameOf));
   const inBodies = new Set(operators.flatMap(bodiesOf).flatMap(operatorsWithin));
   const domains = new Set(['', ...operators.map((operator) => splitName(operator).domain)]);
   return ModelProto.encode({
@@ -47,10 +57,25 @@ export function serialize(name: string, outputs: Readonly<Record<string, Value>>
       input: leaves.filter(({ source }) => source.kind === 'input').map((value) => describe(value, nameOf)),
       output: results.map((value) => describe(value, nameOf)),
       node: operators.filter((operator) => !inBodies.has(operator)).map((operator) => encodeOperator(operator, nameOf)),
-      initializer: leaves.flatMap((value) => encodeDense(value, nameOf)),
+      initializer: [
+        ...named.map((tensor) => ({ ...tensor, docString: PARAMETER })),
+        ...leaves.flatMap((value) => encodeDense(value, nameOf)),
+      ],
       sparseInitializer: leaves.flatMap((value) => encodeSparse(value, nameOf)),
     },
   }).finish();
+}
+
+/** The `parameters` that `serialize` wrote. */
+export function readParameters(onnx: Uint8Array): Record<string, HostTensor> {
+  const tensors = ModelProto.decode(onnx).graph?.initializer?.filter(({ docString }) => docString === PARAMETER) ?? [];
+  return Object.fromEntries(
+    tensors.map(({ name, dims, rawData }) => [
+      name!,
+      // The copy aligns the bytes.
+      { data: new Float32Array(new Uint8Array(rawData!).buffer), shape: dims!.map(Number) },
+    ]),
+  );
 }
 
 function operatorsBehind(results: readonly Value[]): Operator[] {

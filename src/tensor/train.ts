@@ -5,7 +5,8 @@ import { ForechartError } from '../platform/errors.js';
 import { type AdamSettings, freshState } from './adamw.js';
 import type { Feeds, Random } from './batches.js';
 import { type Checkpoint, digestOf, readCheckpoint, writeCheckpoint } from './checkpoint.js';
-import { inferenceModel, initialWeights, type Network } from './network.js';
+import type { HostTensor } from './graph.js';
+import { inferenceModel, initialWeights, namedWeights, type Network } from './network.js';
 import { lossesOf, openStepper, type Placement } from './steps.js';
 
 const CHECKPOINT_INTERVAL_MS = 5_000;
@@ -13,8 +14,11 @@ const CHECKPOINT_INTERVAL_MS = 5_000;
 export interface Dataset {
   /** The row numbers of each batch, mixed by `random` if it is given. There must be as many batches every time. */
   readonly batches: (random?: Random) => readonly (readonly number[])[];
-  /** A batch as the network's inputs. The mean of the batches' losses must be the dataset's loss. */
-  readonly feeds: (rows: readonly number[]) => Feeds;
+  /**
+   * A batch as the network's inputs. The mean of the batches' losses must be the dataset's loss.
+   * Only a training step gives `random`, which is the same whenever that step is taken, for augmenting the rows.
+   */
+  readonly feeds: (rows: readonly number[], random?: Random) => Feeds;
 }
 
 export interface TrainingPlan extends AdamSettings {
@@ -42,6 +46,8 @@ export interface TrainingRun extends Placement {
 export interface TrainedNetwork {
   /** The inference graph, with the weights of the epoch whose tuning loss was lowest. */
   onnx: Uint8Array;
+  /** The same weights, by parameter name. */
+  weights: Record<string, HostTensor>;
   /** One for each epoch. */
   tuningLosses: number[];
   resumed: boolean;
@@ -50,6 +56,12 @@ export interface TrainedNetwork {
 /** Steps draw from the streams 0 and up, so the other uses take the negative ones. */
 const NOISE_STREAM = -1;
 const epochStream = (epoch: number): number => -2 - epoch;
+
+/** A plan's `random`, from a seed and a maker of generators. */
+export function randomStreams(seed: number, generator: (seed: number) => Random): TrainingPlan['random'] {
+  // Large odd factors keep the streams of one seed apart from each other, and from those of the next seed.
+  return (stream) => generator(Math.imul(seed + 1, 0x85ebca6b) ^ Math.imul(stream, 0x9e3779b1));
+}
 
 export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promise<TrainedNetwork> {
   const { network } = plan;
@@ -69,7 +81,12 @@ export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promis
     ? start
     : await runEpochs(plan, run, start, stepsPerEpoch, save);
   run.progress?.(totalSteps, totalSteps);
-  return { onnx: inferenceModel(network, best), tuningLosses: [...tuningLosses], resumed: saved !== undefined };
+  return {
+    onnx: inferenceModel(network, best),
+    weights: namedWeights(network, best),
+    tuningLosses: [...tuningLosses],
+    resumed: saved !== undefined,
+  };
 }
 
 async function runEpochs(
@@ -105,7 +122,8 @@ async function runEpochs(
       const epoch = tuningLosses.length;
       for (const rows of train.batches(random(epochStream(epoch))).slice(step - epoch * stepsPerEpoch)) {
         await pause();
-        const { loss, gradientNorm } = await stepper.step(step, train.feeds(rows), random(step));
+        const stepRandom = random(step);
+        const { loss, gradientNorm } = await stepper.step(step, train.feeds(rows, stepRandom), stepRandom);
         checkFinite(loss, 'training loss', step, plan);
         checkFinite(gradientNorm, "gradient's norm", step, plan);
         step++;

@@ -5,7 +5,7 @@ import { constant, input, type Value, variable } from '../../src/tensor/graph.js
 import { type Direction, gru } from '../../src/tensor/gru.js';
 import { asRows, concat, embed, expand, reshape, slice, split, sumTo, transpose } from '../../src/tensor/layout.js';
 import { createDropout, maxOverTime, paddingOf } from '../../src/tensor/masks.js';
-import { add, elementwise, logisticLoss, matmul, max, multiply, subtract } from '../../src/tensor/math.js';
+import { add, elementwise, logisticLoss, matmul, max, multiply, relu, subtract } from '../../src/tensor/math.js';
 import { labelOf } from '../../src/tensor/shapes.js';
 import { targetOf } from '../../src/tensor/steps.js';
 import { largestGap } from '../learners/problems.js';
@@ -35,6 +35,7 @@ const CASES: Case[] = [
   ['multiply', ['T,1,2', 'B,2'], multiply],
   ['multiply by a scalar', ['B,2', ''], multiply],
   ['a value used three times', ['B,2'], (x) => add(multiply(x, x), x)],
+  ['relu', ['B,4'], relu],
   ['matmul', ['B,4', '4,2'], (a, b) => matmul(a, b)],
   ['matmul, A transposed', ['T,3', 'T,2'], (a, b) => matmul(a, b, { transposeA: true })],
   ['matmul, B transposed', ['B,4', '2,4', '2'], (a, b, plus) => matmul(a, b, { transposeB: true, plus })],
