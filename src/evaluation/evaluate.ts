@@ -1,5 +1,6 @@
 import { isOnset } from '../bundle/onset.js';
 import type { AnyBundle } from '../bundle/read.js';
+import { modelOf } from '../scoring/model.js';
 import type { Cohort } from '../sources/meds/meds.js';
 import { readAuditExamples } from '../tasks/code-audit.js';
 import { readOnsetExamples } from '../tasks/onset/examples.js';
@@ -27,7 +28,10 @@ export async function evaluate(bundle: AnyBundle, cohort: Cohort, split: string,
     };
   }
   const { task, labels } = bundle.description;
-  if (task === 'next-visit') return { ...where, ...evaluateNextVisit(bundle, cohort.splits.get(split) ?? []) };
+  if (task === 'next-visit') {
+    const model = await modelOf(bundle, engine);
+    return { ...where, ...(await evaluateNextVisit(model, labels, cohort.splits.get(split) ?? [])) };
+  }
   const folders = labels.map(({ code, labelFolder }) => labelFolder ?? code);
   const examples = (await readAuditExamples(cohort, folders)).filter((example) => example.split === split);
   return { ...where, ...evaluateCodeAudit(bundle, examples) };

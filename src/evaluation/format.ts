@@ -1,12 +1,10 @@
 import type { AuditFigures } from './code-audit.js';
 import type { Coverage } from './coverage.js';
 import type { Report } from './evaluate.js';
+import { bandTable } from './format-bands.js';
+import { nextVisitTables } from './format-next-visit.js';
 import { onsetTables } from './format-onset.js';
-import type { Band } from './metrics.js';
-import type { NextVisitFigures, RankingScores } from './next-visit.js';
 import { formatCount, formatScore, formatTable } from './table.js';
-
-const formatPercent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
 
 export function formatReport(report: Report): string {
   const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} ${report.task === 'onset' ? 'rows' : 'visits'}`;
@@ -25,21 +23,6 @@ export function formatCoverage(cohort: string, coverage: readonly Coverage[]): s
   );
 }
 
-function nextVisitTables({ labels, model, ownHistory, mostCommon, calibration }: NextVisitFigures): string[] {
-  const row = (name: string, s: RankingScores): string[] => [
-    name,
-    ...[s.recallAt3, s.recallAt10, s.newRecallAt10, s.medianAuroc, s.newMedianAuroc].map(formatScore),
-  ];
-  return [
-    formatTable(
-      [`${labels} categories`, 'recall@3', 'recall@10', 'new recall@10', 'median AUROC', 'new median AUROC'],
-      [row('this model', model), row('own history, then most common', ownHistory), row('most common', mostCommon)],
-    ),
-    bandTable('recurring', calibration.recurring),
-    bandTable('new', calibration.new),
-  ];
-}
-
 function auditTables({ labels, calibration }: AuditFigures): string[] {
   return [
     formatTable(
@@ -52,16 +35,4 @@ function auditTables({ labels, calibration }: AuditFigures): string[] {
     ),
     bandTable('all labels', calibration),
   ];
-}
-
-function bandTable(title: string, bands: readonly Band[]): string {
-  return formatTable(
-    [`calibration, ${title}`, 'predictions', 'predicted', 'occurred'],
-    bands.map(({ from, to, cases, predicted, observed }) => [
-      `${formatPercent(from)} to ${formatPercent(to)}`,
-      formatCount(cases),
-      formatPercent(predicted),
-      formatPercent(observed),
-    ]),
-  );
 }

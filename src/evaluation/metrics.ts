@@ -1,4 +1,4 @@
-import { addOutcome, forEachScore, noOutcomes, type Outcomes } from '../learners/outcomes.js';
+import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
 
 /** By example, then label. */
 export type Predictions = readonly ArrayLike<number>[];
@@ -18,27 +18,65 @@ export function outcomesByLabel(
   });
 }
 
-/** The chance that a positive outscores a negative, a tie counting half. Undefined with one class. */
-export function auroc(outcomes: Outcomes): number | undefined {
-  let [below, wins] = [0, 0];
-  forEachScore(outcomes, (_, positives, negatives) => {
-    wins += positives * (below + negatives / 2);
-    below += negatives;
-  });
-  const pairs = outcomes.positives.length * outcomes.negatives.length;
-  return pairs > 0 ? wins / pairs : undefined;
+/** Like `Outcomes`, for scores that are only read. */
+export interface Cases {
+  readonly positives: readonly number[] | Float32Array;
+  readonly negatives: readonly number[] | Float32Array;
 }
 
-/** The area under the precision-recall steps. Undefined with no positives. */
-export function averagePrecision(outcomes: Outcomes): number | undefined {
-  const total = outcomes.positives.length;
-  let [positivesLeft, casesLeft, sum] = [total, total + outcomes.negatives.length, 0];
-  forEachScore(outcomes, (_, positives, negatives) => {
-    sum += (positives * positivesLeft) / casesLeft;
-    positivesLeft -= positives;
-    casesLeft -= positives + negatives;
-  });
-  return total > 0 ? sum / total : undefined;
+export interface Areas {
+  /** The chance that a positive outscores a negative, a tie counting half. Undefined with one class. */
+  readonly auroc?: number;
+  /** The area under the precision-recall steps. Undefined with no positives. */
+  readonly auprc?: number;
+}
+
+/** Both depend only on where the negatives fall among the positives, so only the positives, which are few, are sorted. */
+export function areasOf({ positives, negatives }: Cases): Areas {
+  const sorted = new Float64Array(positives).sort();
+  if (Number.isNaN(sorted.at(-1))) throw new TypeError('A score is NaN');
+  // By the number of positives that a negative reaches: all such negatives, and those that tie with the last of them.
+  const reaching = new Uint32Array(sorted.length + 1);
+  const tying = new Uint32Array(sorted.length + 1);
+  for (let i = 0; i < negatives.length; i++) {
+    const score = negatives[i]!;
+    if (Number.isNaN(score)) throw new TypeError('A score is NaN');
+    const reached = countAtMost(sorted, score);
+    reaching[reached]!++;
+    if (reached > 0 && sorted[reached - 1] === score) tying[reached]!++;
+  }
+
+  let [below, wins, precisions] = [0, 0, 0];
+  for (let first = 0, end; first < sorted.length; first = end) {
+    end = countAtMost(sorted, sorted[first]!);
+    below += reaching[first]!;
+    const positivesLeft = sorted.length - first;
+    wins += (end - first) * (below + tying[end]! / 2);
+    precisions += ((end - first) * positivesLeft) / (positivesLeft + negatives.length - below);
+  }
+  const pairs = sorted.length * negatives.length;
+  return {
+    auroc: pairs > 0 ? wins / pairs : undefined,
+    auprc: sorted.length > 0 ? precisions / sorted.length : undefined,
+  };
+}
+
+function countAtMost(sorted: Float64Array, value: number): number {
+  let low = 0;
+  for (let high = sorted.length; low < high;) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle]! <= value) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function auroc(cases: Cases): number | undefined {
+  return areasOf(cases).auroc;
+}
+
+export function averagePrecision(cases: Cases): number | undefined {
+  return areasOf(cases).auprc;
 }
 
 /** The share of `targets` among the k best of the `eligible` labels. A tie goes to the earlier label. */
@@ -57,6 +95,18 @@ export function recallAt(
     return ahead < k;
   });
   return found.length / targets.length;
+}
+
+/** How many of the `eligible` labels must be listed, best first, to take in every target. A tie counts against it. */
+export function coverageError(
+  scores: ArrayLike<number>,
+  targets: readonly number[],
+  eligible: (label: number) => boolean = () => true,
+): number {
+  const lowest = Math.min(...targets.map((target) => scores[target]!));
+  let listed = 0;
+  for (let label = 0; label < scores.length; label++) if (scores[label]! >= lowest && eligible(label)) listed++;
+  return listed;
 }
 
 export function mean(values: readonly number[]): number | undefined {
@@ -78,7 +128,7 @@ export interface Band {
 }
 
 /** `edges` rise from 0 to 1. An empty band is left out. */
-export function calibrationBands(groups: readonly Outcomes[], edges: readonly number[]): Band[] {
+export function calibrationBands(groups: Iterable<Cases>, edges: readonly number[]): Band[] {
   const sums = edges.slice(1).map((to, i) => ({ from: edges[i]!, to, cases: 0, predicted: 0, observed: 0 }));
   function add(probability: number, occurred: number): void {
     const band = sums.find(({ to }) => probability < to) ?? sums.at(-1)!;

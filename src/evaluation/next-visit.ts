@@ -1,17 +1,24 @@
-import type { Bundle } from '../bundle/format.js';
-import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
-import { createScorer } from '../scoring/scorer.js';
+import { scoreEach } from '../scoring/batch.js';
+import type { Model } from '../scoring/model.js';
 import { type NextVisitExample, nextVisitExamples } from '../tasks/next-visit.js';
 import type { Timeline } from '../timeline/timeline.js';
-import { auroc, type Band, calibrationBands, mean, median, recallAt } from './metrics.js';
+import {
+  type CategoryScores,
+  countPeople,
+  scoreCategoryGroups,
+  scoreVisitGroups,
+  type VisitScores,
+} from './breakdown.js';
+import { type Band, calibrationBands } from './metrics.js';
+import { rankGrid, type RankingScores } from './ranking.js';
+import { casesByLabel, truthOf } from './score-grid.js';
+import { categoryGroups, visitGroups } from './subgroups.js';
 
-/** "New" ranks and scores only the categories that the person never had. A figure with no cases is undefined. */
-export interface RankingScores {
-  readonly recallAt3?: number;
-  readonly recallAt10?: number;
-  readonly newRecallAt10?: number;
-  readonly medianAuroc?: number;
-  readonly newMedianAuroc?: number;
+export interface GroupFigures<Scores> {
+  readonly by: string;
+  readonly name: string;
+  readonly model: Scores;
+  readonly ownHistory: Scores;
 }
 
 export interface NextVisitFigures {
@@ -21,77 +28,108 @@ export interface NextVisitFigures {
   readonly model: RankingScores;
   readonly ownHistory: RankingScores;
   readonly mostCommon: RankingScores;
+  readonly byCategory: readonly (GroupFigures<CategoryScores> & { readonly labels: number })[];
+  readonly byVisit: readonly (GroupFigures<VisitScores> & { readonly rows: number; readonly people: number })[];
   readonly calibration: { readonly recurring: Band[]; readonly new: Band[] };
 }
 
-/** `timesSeen` is, by label, the number of earlier days that had it. */
-type Ranker = (example: NextVisitExample, timesSeen: Float64Array) => ArrayLike<number>;
+/** How often a label came in training: at any visit, and for the first time. */
+export interface LabelRates {
+  readonly prevalence: number;
+  readonly newPrevalence?: number;
+}
 
-const MIN_POSITIVES_FOR_AUROC = 5;
-const RECURRING_EDGES = [0, 0.05, 0.1, 0.2, 0.4, 0.6, 0.75, 1];
-const NEW_EDGES = [0, 0.001, 0.003, 0.01, 0.03, 0.1, 1];
+const RECURRING_EDGES = [0, 0.05, 0.1, 0.25, 0.35, 0.45, 0.55, 0.75, 0.85, 1];
+const NEW_EDGES = [0, 0.001, 0.003, 0.01, 0.015, 0.025, 0.04, 0.06, 0.1, 1];
 
-/** Scores the model through the path that serves it, beside two baselines that need no model. */
-export function evaluateNextVisit(bundle: Bundle, people: readonly Timeline[]): NextVisitFigures {
-  const scorer = createScorer(bundle);
-  const { labels } = bundle.description;
-  const examples = nextVisitExamples(people, scorer.labels);
-  const prevalences = labels.map(({ prevalence }) => prevalence);
-  const byOwnHistory: Ranker = (example, timesSeen) => {
-    const previous = example.earlier().at(-1)!;
-    return timesSeen.map((times, j) => times + 2 * Number(previous.includes(j)) + (labels[j]!.newPrevalence ?? 0));
+/** Scores the model through the path that serves it, beside two baselines that need no model. `rates` is by label. */
+export async function evaluateNextVisit(
+  model: Pick<Model, 'labels' | 'score'>,
+  rates: readonly LabelRates[],
+  people: readonly Timeline[],
+): Promise<NextVisitFigures> {
+  const labels = model.labels.length;
+  const examples = nextVisitExamples(people, model.labels);
+  const ofCategories = categoryGroups(
+    model.labels.map((code, label) => ({ code, prevalence: rates[label]!.prevalence })),
+  );
+  const ofVisits = visitGroups(examples);
+  // The three rankers take turns in one grid.
+  const grid = { ...truthOf(examples, labels), scores: new Float32Array(examples.length * labels) };
+  const measure = (): { whole: RankingScores; byCategory: CategoryScores[]; byVisit: VisitScores[] } => ({
+    whole: rankGrid(grid),
+    byCategory: scoreCategoryGroups(grid, ofCategories),
+    byVisit: scoreVisitGroups(grid, examples, ofVisits),
+  });
+
+  await fillByModel(grid.scores, examples, model);
+  const ours = measure();
+  const rows = [...examples.keys()];
+  const calibration = {
+    recurring: calibrationBands(casesByLabel(grid, rows, 'recurring'), RECURRING_EDGES),
+    new: calibrationBands(casesByLabel(grid, rows, 'new'), NEW_EDGES),
   };
-  const model = rank(examples, labels.length, (example) => scorer.score(example.timeline, example).probabilities);
+  fillByOwnHistory(grid.scores, examples, rates);
+  const own = measure();
+  fillEveryRow(
+    grid.scores,
+    rates.map(({ prevalence }) => prevalence),
+  );
+
   return {
     task: 'next-visit',
     rows: examples.length,
-    labels: labels.length,
-    model: model.scores,
-    ownHistory: rank(examples, labels.length, byOwnHistory).scores,
-    mostCommon: rank(examples, labels.length, () => prevalences).scores,
-    calibration: {
-      recurring: calibrationBands(model.recurring, RECURRING_EDGES),
-      new: calibrationBands(model.firstTime, NEW_EDGES),
-    },
+    labels,
+    model: ours.whole,
+    ownHistory: own.whole,
+    mostCommon: rankGrid(grid),
+    byCategory: ofCategories.map(({ members, ...group }, i) => ({
+      ...group,
+      labels: members.length,
+      model: ours.byCategory[i]!,
+      ownHistory: own.byCategory[i]!,
+    })),
+    byVisit: ofVisits.map(({ members, ...group }, i) => ({
+      ...group,
+      rows: members.length,
+      people: countPeople(examples, members),
+      model: ours.byVisit[i]!,
+      ownHistory: own.byVisit[i]!,
+    })),
+    calibration,
   };
 }
 
-function rank(
+async function fillByModel(
+  scores: Float32Array,
   examples: readonly NextVisitExample[],
-  labels: number,
-  ranker: Ranker,
-): { scores: RankingScores; recurring: Outcomes[]; firstTime: Outcomes[] } {
-  const recurring = Array.from({ length: labels }, noOutcomes);
-  const firstTime = Array.from({ length: labels }, noOutcomes);
-  const [at3, at10, newAt10]: [number[], number[], number[]] = [[], [], []];
-  for (const example of examples) {
-    const { positives } = example;
-    const timesSeen = new Float64Array(labels);
-    for (const day of example.earlier()) for (const label of day) timesSeen[label]!++;
-    const isNew = (label: number): boolean => timesSeen[label] === 0;
-    const scores = ranker(example, timesSeen);
-    at3.push(recallAt(3, scores, positives));
-    at10.push(recallAt(10, scores, positives));
-    if (positives.some(isNew)) newAt10.push(recallAt(10, scores, positives.filter(isNew), isNew));
-    for (let label = 0; label < labels; label++) {
-      addOutcome((isNew(label) ? firstTime : recurring)[label]!, scores[label]!, positives.includes(label));
+  model: Pick<Model, 'labels' | 'score'>,
+): Promise<void> {
+  const { length } = model.labels;
+  let cell = 0;
+  for await (const some of scoreEach(model, examples)) {
+    for (const [, { probabilities }] of some) {
+      for (let label = 0; label < length; label++) scores[cell++] = probabilities[label]!;
     }
   }
-  const all = firstTime.map(({ positives, negatives }, label) => ({
-    positives: positives.concat(recurring[label]!.positives),
-    negatives: negatives.concat(recurring[label]!.negatives),
-  }));
-  const scores = {
-    recallAt3: mean(at3),
-    recallAt10: mean(at10),
-    newRecallAt10: mean(newAt10),
-    medianAuroc: medianAuroc(all),
-    newMedianAuroc: medianAuroc(firstTime),
-  };
-  return { scores, recurring, firstTime };
 }
 
-function medianAuroc(byLabel: readonly Outcomes[]): number | undefined {
-  const common = byLabel.filter(({ positives }) => positives.length >= MIN_POSITIVES_FOR_AUROC);
-  return median(common.flatMap((outcomes) => auroc(outcomes) ?? []));
+/** A point for each earlier day with the label and two more for the last day. Ties go to what is more often new. */
+function fillByOwnHistory(
+  scores: Float32Array,
+  examples: readonly NextVisitExample[],
+  rates: readonly LabelRates[],
+): void {
+  scores.fill(0);
+  examples.forEach((example, row) => {
+    const start = row * rates.length;
+    const earlier = example.earlier();
+    for (const day of earlier) for (const label of day) scores[start + label]!++;
+    for (const label of earlier.at(-1)!) scores[start + label]! += 2;
+    rates.forEach(({ newPrevalence = 0 }, label) => (scores[start + label]! += newPrevalence));
+  });
+}
+
+function fillEveryRow(scores: Float32Array, row: readonly number[]): void {
+  for (let start = 0; start < scores.length; start += row.length) scores.set(row, start);
 }

@@ -2,6 +2,7 @@
 
 export const formatCount = (count: number): string => count.toLocaleString('en-US');
 export const formatScore = (score: number | undefined): string => score?.toFixed(3) ?? '-';
+export const formatPercent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
 
 export function formatTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
   const widths = header.map((title, i) => Math.max(3, title.length, ...rows.map((row) => row[i]!.length)));

@@ -85,6 +85,9 @@ export interface Timeline {
   readonly birth?: number;
   readonly death?: number;
   readonly sex?: Sex;
+  /** In the source's own words. These serve reports by subgroup: no model or rule reads them. */
+  readonly race?: string;
+  readonly ethnicity?: string;
   /** In the order of `compareEvents`. */
   readonly events: readonly TimelineEvent[];
   /** By start. */

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { encodeWeights } from '../../src/bundle/onnx.js';
 import { readBundle } from '../../src/bundle/read.js';
 import { auroc, averagePrecision } from '../../src/evaluation/metrics.js';
+import { rankingScores } from '../../src/evaluation/ranking.js';
 import { fitBoosted } from '../../src/learners/boosting.js';
 import { isotonicBlocks } from '../../src/learners/calibration.js';
 import { fitForest } from '../../src/learners/forest.js';
@@ -47,6 +48,23 @@ test("isotonic regression, AUROC and average precision are scikit-learn's, with 
   expect(largestGap(fitted, expected.isotonic)).toBeLessThan(1e-12);
   expect(auroc(outcomes)).toBeCloseTo(expected.auroc, 12);
   expect(averagePrecision(outcomes)).toBeCloseTo(expected.averagePrecision, 12);
+});
+
+test("the next-visit report's coverage error, AUROC and AUPRC are scikit-learn's, with many ties", () => {
+  const random = seededRandom(1);
+  const labels = [...Array(COLUMNS).keys()];
+  const some = (share: number) => labels.filter((label) => random() < share / (1 + label) ** 2);
+  const examples = Array.from({ length: 400 }, (_, row) => {
+    const earlier = [some(0.7), [row % COLUMNS]];
+    return { positives: [...new Set([row % 3, ...some(0.9)])], earlier: () => earlier };
+  });
+  const y = examples.map(({ positives }) => labels.map((label) => positives.includes(label)));
+  const seen = examples.map(({ earlier }) => labels.map((label) => earlier().flat().includes(label)));
+  const scores = y.map((row) => row.map((occurred) => Math.round(6 * random() + 2 * Number(occurred))));
+  const ours: any = rankingScores(Float32Array.from(scores.flat()), examples);
+  const expected = Object.entries<number>(reference('multi_label', { scores, y, seen }));
+  expect(expected).toHaveLength(6);
+  for (const [figure, value] of expected) expect(ours[figure]).toBeCloseTo(value, 12);
 });
 
 test("the forest ranks unseen rows as well as scikit-learn's", () => {

@@ -23,6 +23,27 @@ def ranking(scores, y):
     }
 
 
+def multi_label(scores, y, seen):
+    """A category counts from five positives up. New codes are those that a row has not `seen`."""
+    from sklearn.metrics import average_precision_score, coverage_error, roc_auc_score
+
+    scores, y, new = np.array(scores), np.array(y), ~np.array(seen)
+
+    def median(metric, kept):
+        columns = [(y[kept[:, j], j], scores[kept[:, j], j]) for j in range(y.shape[1])]
+        return np.median([metric(*column) for column in columns if column[0].sum() >= 5])
+
+    rows = (y & new).any(axis=1)
+    return {
+        "coverageError": coverage_error(y, scores),
+        "newCoverageError": coverage_error((y & new)[rows], np.where(new, scores, scores.min() - 1)[rows]),
+        "medianAuroc": median(roc_auc_score, np.ones_like(new)),
+        "newMedianAuroc": median(roc_auc_score, new),
+        "medianAuprc": median(average_precision_score, np.ones_like(new)),
+        "newMedianAuprc": median(average_precision_score, new),
+    }
+
+
 def forest(x, y, unseen, unseen_y, options):
     from sklearn.ensemble import RandomForestClassifier
     from sklearn.metrics import roc_auc_score

@@ -31,6 +31,7 @@ test('rows become a Timeline through the terminology, and what does not map is a
   expect(timeline).toMatchObject({
     patientId: subject_id,
     sex: 'female',
+    race: 'White',
     birth: Date.UTC(1950, 0, 1),
     visits: [{ id: visit_id, code: 'Visit/IP', start: instant, end: Date.UTC(2020, 2, 3, 10) }],
     events: [

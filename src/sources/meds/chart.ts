@@ -30,11 +30,13 @@ interface Coding {
 type Meaning =
   | { readonly is: 'birth' | 'death' | 'ignored' }
   | { readonly is: 'sex'; readonly sex?: Sex }
+  | { readonly is: 'race' | 'ethnicity'; readonly name: string }
   | { readonly is: 'visit'; readonly code: Visit['code'] }
   | { readonly is: 'events'; readonly kind: EventKind; readonly codes: readonly string[]; readonly translated?: true }
   | { readonly is: 'unmapped'; readonly kind: Omission['kind']; readonly coding: Coding };
 
 const SEXES: Partial<Record<string, Sex>> = { F: 'female', FEMALE: 'female', M: 'male', MALE: 'male' };
+const SEVERAL = 'more than one';
 const VISIT_CODES: Partial<Record<string, Visit['code']>> = {
   IP: 'Visit/IP',
   ERIP: 'Visit/IP',
@@ -52,7 +54,7 @@ const KINDS_BY_VOCABULARY: readonly (readonly [RegExp, EventKind])[] = [
 export function chartReader(terminology: Terminology): (patientId: string, rows: readonly MedsRow[]) => Timeline {
   const meanings = new Map<string, Meaning>();
   return (patientId, rows) => {
-    const person: { birth?: number; death?: number; sex?: Sex } = {};
+    const person: { birth?: number; death?: number; sex?: Sex; race?: string; ethnicity?: string } = {};
     const events: TimelineEvent[] = [];
     const visits: Visit[] = [];
     const omissions: Omission[] = [];
@@ -70,7 +72,9 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
 
       if (meaning.is === 'birth' || meaning.is === 'death') person[meaning.is] = row.time;
       else if (meaning.is === 'sex') person.sex = meaning.sex;
-      else if (meaning.is === 'visit') {
+      else if (meaning.is === 'race' || meaning.is === 'ethnicity') {
+        person[meaning.is] = [undefined, meaning.name].includes(person[meaning.is]) ? meaning.name : SEVERAL;
+      } else if (meaning.is === 'visit') {
         const id = visit ?? `${row.code}@${time}`;
         if (row.time === undefined) omit('visit', 'unreadable');
         else visits.push({ id, code: meaning.code, start: time, end: row.end, state: 'finished' });
@@ -101,7 +105,9 @@ function meaningOf(medsCode: string, terminology: Terminology): Meaning {
   const [, system = '', code = medsCode] = /^([^/]+)\/{1,2}(.+)$/.exec(medsCode) ?? [];
   const coding = { system, code };
   if (/^(gender|sex)$/i.test(system)) return { is: 'sex', sex: SEXES[code.toUpperCase()] };
-  if (/^(race|ethnicity|marital)$/i.test(system)) return { is: 'ignored' };
+  if (/^race$/i.test(system)) return { is: 'race', name: code };
+  if (/^ethnicity$/i.test(system)) return { is: 'ethnicity', name: code };
+  if (/^marital$/i.test(system)) return { is: 'ignored' };
   if (/^insurance$/i.test(system)) return { is: 'events', kind: 'insurance', codes: [`Insurance/${code}`] };
   if (/^visit$/i.test(system)) {
     const visitCode = VISIT_CODES[code.toUpperCase()];
