@@ -2,9 +2,11 @@
 
 import { ForechartError } from '../platform/errors.js';
 import { bucketByLength, padRows } from '../tensor/batches.js';
+import { logOdds } from '../tensor/labels.js';
 import {
   type Dataset,
-  randomStreams,
+  type Schedule,
+  scheduleOf,
   type TrainedNetwork,
   type TrainingPlan,
   type TrainingRun,
@@ -14,7 +16,6 @@ import { type BiGruArchitecture, biGruNetwork } from './bigru-network.js';
 import { seededRandom } from './random.js';
 
 const UNKNOWN = -1;
-const MAX_GRADIENT_NORM = 1;
 
 /** Batches of long rows are cut short, to bound the memory that the backward pass keeps. */
 const MAX_BATCH_TOKENS = 32_768;
@@ -26,14 +27,7 @@ export interface Sequences {
   labels: Int8Array;
 }
 
-export interface BiGruSettings extends BiGruArchitecture {
-  learningRate: number;
-  weightDecay: number;
-  batchSize: number;
-  maxEpochs: number;
-  patience: number;
-  seed: number;
-}
+export interface BiGruSettings extends BiGruArchitecture, Schedule {}
 
 /**
  * `onnx` maps `tokens`, int32 [batch, length] with 0 after each row's end, to the logits `margins` [batch, outputs].
@@ -49,7 +43,7 @@ export async function trainBiGru(
 }
 
 export function planBiGru(train: Sequences, tuning: Sequences, settings: BiGruSettings): TrainingPlan {
-  const { embeddings, seed, learningRate, weightDecay, maxEpochs, patience } = settings;
+  const { embeddings, seed } = settings;
   if (embeddings && embeddings.length !== settings.vocabularySize * settings.embeddingSize) {
     throw new TypeError('The embeddings must have vocabularySize × embeddingSize numbers.');
   }
@@ -58,12 +52,7 @@ export function planBiGru(train: Sequences, tuning: Sequences, settings: BiGruSe
     train: datasetOf(train, 'training', settings),
     tuning: datasetOf(tuning, 'tuning', settings),
     network: biGruNetwork(settings, baseMarginsOf(train, settings.outputs), seededRandom(seed)),
-    learningRate,
-    weightDecay,
-    maxGradientNorm: MAX_GRADIENT_NORM,
-    maxEpochs,
-    patience,
-    random: randomStreams(seed, seededRandom),
+    ...scheduleOf(settings, seededRandom),
     identity: [
       JSON.stringify([scalars.sort(), Boolean(settings.frozen)]),
       ...[train, tuning].flatMap(({ tokens, labels }) => [labels, ...tokens]),
@@ -101,12 +90,11 @@ function datasetOf({ tokens, labels }: Sequences, name: string, settings: BiGruS
   };
 }
 
-/** Each output's log-odds. Half a case is added to each side, so that one with a single class stays finite. */
 function baseMarginsOf({ labels }: Sequences, outputs: number): Float32Array {
   return new Float32Array(outputs).map((_, output) => {
     const count = (wanted: number): number =>
       labels.filter((label, i) => i % outputs === output && label === wanted).length;
-    return Math.log((count(1) + 0.5) / (count(0) + 0.5));
+    return logOdds(count(1), count(0));
   });
 }
 

@@ -57,7 +57,8 @@ export interface Body {
 }
 
 /** Plain numbers are integers. */
-export type Attribute = number | string | readonly number[] | Float32Array | { strings: readonly string[] } | Body;
+export type Attribute =
+  number | { float: number } | string | readonly number[] | Float32Array | { strings: readonly string[] } | Body;
 export type Attributes = Readonly<Record<string, Attribute>>;
 
 /** Where a gradient will be computed, for the rules whose fastest form is not safe everywhere. */
@@ -94,6 +95,14 @@ export function typeOf({ data }: HostTensor): DataType {
 
 export function constant(tensor: HostTensor): Value {
   return { type: typeOf(tensor), shape: tensor.shape, source: { kind: 'constant', tensor }, tracked: false };
+}
+
+export function floats(values: ArrayLike<number>, shape: readonly number[] = [values.length]): Value {
+  return constant({ data: Float32Array.from(values), shape });
+}
+
+export function indices(values: ArrayLike<number>, shape: readonly number[] = [values.length]): Value {
+  return constant({ data: Int32Array.from(values), shape });
 }
 
 export function sparseConstant(values: Float32Array, positions: readonly number[], shape: readonly number[]): Value {

@@ -5,9 +5,11 @@
 //
 // T is the length, B the batch, D the input's width and H the state's.
 
+import type { Random } from './batches.js';
 import { apply, type Value, withGradient } from './graph.js';
 import { asRows, cast, concat, reshape, split, sumTo, transpose, zeros } from './layout.js';
 import { add, elementwise, matmul, multiply, subtract } from './math.js';
+import { type Parameter, type Scope, uniformParameter } from './network.js';
 import { scan } from './scan.js';
 import { fixedSize } from './shapes.js';
 
@@ -22,6 +24,19 @@ export interface GruWeights {
 }
 
 export type Direction = 'forward' | 'reverse';
+
+/** The parameters of one direction, with names that begin with `name`. */
+export function gruParameters(name: string, D: number, H: number, random: Random): Record<string, Parameter> {
+  return {
+    [`${name}.input`]: uniformParameter([3 * H, D], Math.sqrt(3 / D), random),
+    [`${name}.recurrent`]: uniformParameter([3 * H, H], Math.sqrt(1 / H), random),
+    [`${name}.bias`]: { shape: [4 * H], initial: new Float32Array(4 * H) },
+  };
+}
+
+export function gruWeights(name: string, weight: Scope['weight']): GruWeights {
+  return { input: weight(`${name}.input`), recurrent: weight(`${name}.recurrent`), bias: weight(`${name}.bias`) };
+}
 
 /** Added to z's logit, this makes z exactly 1, so the state passes through and nothing else gets a gradient. */
 const HOLD_STATE = 1e4;

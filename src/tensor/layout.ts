@@ -76,11 +76,24 @@ export function embed(table: Value, ids: Value): Value {
     const rows = asRows(upstream);
     const column = reshape(ids, [rows.shape[0]!, 1]);
     // ScatterND adds whole rows at a time, but its threads race where an id repeats.
-    const [name, indices] = serial
+    const [name, places] = serial
       ? ['ScatterND', cast(column, 'int64')]
       : ['ScatterElements', expand(column, rows.shape)];
-    return [apply(name, [zeros(table.shape), indices, rows], table, { reduction: 'add' })];
+    return [apply(name, [zeros(table.shape), places, rows], table, { reduction: 'add' })];
   });
+}
+
+/** The sums of the numbers that share a bin, within each column: [n, columns] and int32 [n, columns] → [count, columns]. */
+export function sumIntoBins(x: Value, bins: Value, count: number): Value {
+  const empty = zeros(x.shape.with(0, count));
+  const result = apply('ScatterElements', [empty, bins, x], empty, { reduction: 'add' });
+  return withGradient(result, [x], (upstream) => [apply('GatherElements', [upstream, bins], x)]);
+}
+
+/** 0, 1, 2 and so on along an axis, as float32. */
+export function positionsAlong(axis: Axis): Value {
+  const count = cast(reshape(sizesOf([axis]), []), 'float32');
+  return apply('Range', [scalar(0), count, scalar(1)], { type: 'float32', shape: [axis] });
 }
 
 export function cast(x: Value, type: Value['type']): Value {

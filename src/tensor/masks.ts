@@ -1,19 +1,20 @@
 // Masks that hide padding, and masks that drop elements at random.
 
-import { apply, constant, input, integers, type Value } from './graph.js';
+import { apply, constant, indices, input, integers, type Value } from './graph.js';
 import { cast, expand, reshape } from './layout.js';
 import { add, elementwise, max, multiply } from './math.js';
 import { product, sizeArithmetic, sizesOf } from './shapes.js';
 import type { Feeds, Random } from './batches.js';
 
-const FAR_BELOW = -1e30;
+/** Added to a score, this takes it out of any maximum or softmax. */
+export const FAR_BELOW = -1e30;
 
 /** A prime, so that rows of any width go this many rows without repeating a mask. */
 const NOISE_LENGTH = 65_521;
 
 /** int32 ids [...] → [..., 1], which is 1 at the padding id 0, and 0 elsewhere. */
 export function paddingOf(ids: Value): Value {
-  const isPadding = elementwise('Equal', ids, constant({ data: Int32Array.of(0), shape: [] }));
+  const isPadding = elementwise('Equal', ids, indices([0], []));
   return reshape(cast(isPadding, 'float32'), [...ids.shape, 1]);
 }
 

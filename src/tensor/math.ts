@@ -1,7 +1,7 @@
 // Arithmetic, with its gradients. Binary operations broadcast.
 
 import { apply, integers, scalar, type Value, withGradient } from './graph.js';
-import { cast, reshape, sumTo } from './layout.js';
+import { cast, reshape, sumTo, transpose } from './layout.js';
 import { broadcast, formatShape, isSameShape } from './shapes.js';
 
 type Operand = Value | number;
@@ -42,6 +42,20 @@ export function relu(x: Value): Value {
   ]);
 }
 
+export function exp(x: Value): Value {
+  const result = elementwise('Exp', x);
+  return withGradient(result, [x], (upstream) => [multiply(upstream, result)]);
+}
+
+export function log(x: Value): Value {
+  return withGradient(elementwise('Log', x), [x], (upstream) => [elementwise('Div', upstream, x)]);
+}
+
+/** Keeps x within ±`bound`. The gradient passes as if it had not, so that a value beyond can come back. */
+export function clamp(x: Value, bound: number): Value {
+  return withGradient(apply('Clip', [x, scalar(-bound), scalar(bound)], x), [x], (upstream) => [upstream]);
+}
+
 export interface MatrixProduct {
   readonly transposeA?: boolean;
   readonly transposeB?: boolean;
@@ -49,20 +63,25 @@ export interface MatrixProduct {
   readonly plus?: Value | undefined;
 }
 
-/** [m, k] × [k, n] → [m, n] */
+/** [..., m, k] × [..., k, n] → [..., m, n] */
 export function matmul(
   a: Value,
   b: Value,
   { transposeA = false, transposeB = false, plus }: MatrixProduct = {},
 ): Value {
-  const left = transposeA ? a.shape.toReversed() : a.shape;
-  const right = transposeB ? b.shape.toReversed() : b.shape;
-  if (left.length !== 2 || !isSameShape(left.slice(1), right.slice(0, -1))) {
-    throw new TypeError(`The matrices ${formatShape(left)} and ${formatShape(right)} do not multiply.`);
+  const [left, right] = [transposeA ? flip(a) : a, transposeB ? flip(b) : b];
+  const rank = left.shape.length;
+  if (rank < 2 || !isSameShape(left.shape.toSpliced(-2, 1), right.shape.slice(0, -1))) {
+    throw new TypeError(`The matrices ${formatShape(left.shape)} and ${formatShape(right.shape)} do not multiply.`);
   }
+  const signature = { ...a, shape: left.shape.with(-1, right.shape.at(-1)!) };
+  if (rank > 2 && plus) return add(matmul(a, b, { transposeA, transposeB }), plus);
   const inputs = plus ? [a, b, plus] : [a, b];
-  const attributes = { transA: Number(transposeA), transB: Number(transposeB) };
-  const result = apply('Gemm', inputs, { ...a, shape: [left[0]!, right[1]!] }, attributes);
+  // On the CPU and CUDA, ONNX Runtime folds a stack's transposition, and a constant factor, into its product.
+  const result =
+    rank > 2
+      ? apply('MatMul', [left, right], signature)
+      : apply('Gemm', inputs, signature, { transA: Number(transposeA), transB: Number(transposeB) });
   return withGradient(result, inputs, (upstream) => [
     transposeA
       ? matmul(b, upstream, { transposeA: transposeB, transposeB: true })
@@ -72,6 +91,12 @@ export function matmul(
       : matmul(a, upstream, { transposeA: !transposeA }),
     ...(plus ? [sumTo(upstream, plus.shape)] : []),
   ]);
+}
+
+/** Transposes each matrix of a stack. */
+function flip(x: Value): Value {
+  const order = [...x.shape.keys()];
+  return transpose(x, [...order.slice(0, -2), ...order.slice(-2).reverse()]);
 }
 
 /** The largest along an axis, which is dropped. Elements that tie share the gradient equally. */

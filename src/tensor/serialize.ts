@@ -16,7 +16,7 @@ import {
 import { fixedSize, labelOf } from './shapes.js';
 
 const { ModelProto, AttributeProto } = proto.onnx;
-const { INT, INTS, FLOATS, STRING, STRINGS, GRAPH } = AttributeProto.AttributeType;
+const { INT, INTS, FLOAT, FLOATS, STRING, STRINGS, GRAPH } = AttributeProto.AttributeType;
 const OPSETS: Readonly<Record<string, number>> = { '': 18, 'ai.onnx.ml': 1 };
 
 type NameOf = (source: Source) => string;
@@ -119,6 +119,7 @@ function encodeAttribute(value: Attribute, nameOf: NameOf): Onnx.IAttributeProto
   if (typeof value === 'number') return { type: INT, i: value };
   if (typeof value === 'string') return { type: STRING, s: Buffer.from(value) };
   if (value instanceof Float32Array) return { type: FLOATS, floats: [...value] };
+  if ('float' in value) return { type: FLOAT, f: value.float };
   if ('strings' in value) return { type: STRINGS, strings: value.strings.map((text) => Buffer.from(text)) };
   if (!isBody(value)) return { type: INTS, ints: [...value] };
   const body = {

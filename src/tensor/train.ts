@@ -10,6 +10,17 @@ import { inferenceModel, initialWeights, namedWeights, type Network } from './ne
 import { lossesOf, openStepper, type Placement } from './steps.js';
 
 const CHECKPOINT_INTERVAL_MS = 5_000;
+const MAX_GRADIENT_NORM = 1;
+
+/** The settings that every network's training takes. */
+export interface Schedule {
+  readonly learningRate: number;
+  readonly weightDecay: number;
+  readonly batchSize: number;
+  readonly maxEpochs: number;
+  readonly patience: number;
+  readonly seed: number;
+}
 
 export interface Dataset {
   /** The row numbers of each batch, mixed by `random` if it is given. There must be as many batches every time. */
@@ -61,6 +72,15 @@ const epochStream = (epoch: number): number => -2 - epoch;
 export function randomStreams(seed: number, generator: (seed: number) => Random): TrainingPlan['random'] {
   // Large odd factors keep the streams of one seed apart from each other, and from those of the next seed.
   return (stream) => generator(Math.imul(seed + 1, 0x85ebca6b) ^ Math.imul(stream, 0x9e3779b1));
+}
+
+/** The part of a plan that follows from a schedule. */
+export function scheduleOf(
+  { learningRate, weightDecay, maxEpochs, patience, seed }: Schedule,
+  generator: (seed: number) => Random,
+): Omit<TrainingPlan, 'network' | 'train' | 'tuning' | 'identity'> {
+  const random = randomStreams(seed, generator);
+  return { learningRate, weightDecay, maxGradientNorm: MAX_GRADIENT_NORM, maxEpochs, patience, random };
 }
 
 export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promise<TrainedNetwork> {

@@ -1,11 +1,38 @@
 import { seededRandom } from '../../src/learners/random.js';
+import { attention, causalMask, paddingMask } from '../../src/tensor/attention.js';
 import { type Feeds, padRows } from '../../src/tensor/batches.js';
 import { gradients } from '../../src/tensor/gradients.js';
-import { constant, input, type Value, variable } from '../../src/tensor/graph.js';
+import { constant, indices, input, type Value, variable } from '../../src/tensor/graph.js';
 import { type Direction, gru } from '../../src/tensor/gru.js';
-import { asRows, concat, embed, expand, reshape, slice, split, sumTo, transpose } from '../../src/tensor/layout.js';
+import {
+  asRows,
+  cast,
+  concat,
+  embed,
+  expand,
+  reshape,
+  slice,
+  split,
+  sumIntoBins,
+  sumTo,
+  transpose,
+} from '../../src/tensor/layout.js';
 import { createDropout, maxOverTime, paddingOf } from '../../src/tensor/masks.js';
-import { add, elementwise, logisticLoss, matmul, max, multiply, relu, subtract } from '../../src/tensor/math.js';
+import {
+  add,
+  clamp,
+  elementwise,
+  exp,
+  log,
+  logisticLoss,
+  matmul,
+  max,
+  multiply,
+  relu,
+  subtract,
+} from '../../src/tensor/math.js';
+import { crossEntropy, layerNorm } from '../../src/tensor/normalize.js';
+import { raggedFeeds, raggedLayout } from '../../src/tensor/sequences.js';
 import { labelOf } from '../../src/tensor/shapes.js';
 import { targetOf } from '../../src/tensor/steps.js';
 import { largestGap } from '../learners/problems.js';
@@ -29,6 +56,22 @@ const recurrent =
   (x, W, R, bias) =>
     multiply(gru(x, padding, { input: W, recurrent: R, bias }, direction), subtract(1, padding));
 
+const keyMask = paddingMask(transpose(reshape(padding, ids.shape)));
+
+/** Rows of the same lengths as `TOKENS`, and a ninth for the padding, which the result ignores. */
+const RAGGED = raggedFeeds(
+  'ragged',
+  [4, 1, 3].map((length) => Array(length).fill(1)),
+  1,
+  2,
+);
+function overRaggedRows(x: Value): Value {
+  const { rows, layout } = raggedLayout('ragged', 1, 2);
+  const heads = layout.toHeads(reshape(x, [rows.shape[0], 4]));
+  const read = layout.fromHeads(attention(heads, { keys: heads, values: heads, mask: causalMask(layout.grid[1]) }));
+  return reshape(multiply(read, cast(rows, 'float32')), x.shape);
+}
+
 const CASES: Case[] = [
   ['add', ['T,B,2', 'B,1'], add],
   ['subtract', ['2', 'T,1'], subtract],
@@ -40,6 +83,20 @@ const CASES: Case[] = [
   ['matmul, A transposed', ['T,3', 'T,2'], (a, b) => matmul(a, b, { transposeA: true })],
   ['matmul, B transposed', ['B,4', '2,4', '2'], (a, b, plus) => matmul(a, b, { transposeB: true, plus })],
   ['matmul, both transposed', ['4,3', '2,4'], (a, b) => matmul(a, b, { transposeA: true, transposeB: true })],
+  ['matmul of stacks', ['B,T,4', 'B,4,2', '2'], (a, b, plus) => matmul(a, b, { plus })],
+  [
+    'matmul of transposed stacks',
+    ['B,2,4,3', 'B,2,2,4'],
+    (a, b) => matmul(a, b, { transposeA: true, transposeB: true }),
+  ],
+  ['exp and log', ['B,2'], (x) => log(add(exp(x), 1))],
+  ['clamp, within its bound', ['B,2'], (x) => clamp(x, 2)],
+  ['layerNorm', ['B,6'], layerNorm],
+  ['crossEntropy', ['3,4'], (x) => crossEntropy(multiply(x, 2), indices([3, 0, 3], [3, 1]))],
+  ['sumIntoBins', ['T,B'], (x) => sumIntoBins(x, ids, 5)],
+  ['attention', ['B,2,2,3', 'B,2,T,3', 'B,2,T,3'], (q, keys, values) => attention(q, { keys, values, mask: keyMask })],
+  ['causal attention', ['B,1,T,2'], (x) => attention(x, { keys: x, values: x, mask: causalMask(x.shape[2]) })],
+  ['attention over ragged rows', ['9,4'], overRaggedRows],
   ['reshape', ['T,B,4'], (x) => reshape(asRows(x), [x.shape[1], 2, x.shape[0], 2])],
   ['transpose', ['T,B,2'], (x) => transpose(x, [2, 0, 1])],
   ['expand', ['B,1'], (x) => expand(x, [ids.shape[0], x.shape[0], 2])],
@@ -70,7 +127,7 @@ async function prepare([, shapes, operation]: Case, tokens: Feeds[string], threa
 
   const values = axes.map((shape, i) => noise(shape.map(sizeOf), i + 1, bound));
   const upstream = noise(plain.shape.map(labelOf).map(sizeOf), 99);
-  const fixed = { tokens, upstream, dropout0: DROPOUT_START };
+  const fixed = { ...RAGGED, tokens, upstream, dropout0: DROPOUT_START };
   const feeds = { ...fixed, ...Object.fromEntries(values.map((value, i) => [`x${i}`, value])) };
   const copies = byOperand.map((gradient, i) => [i, elementwise('Identity', gradient)]);
   const found = await (await open(Object.fromEntries(copies), threads))(feeds);
