@@ -1,13 +1,24 @@
 import { readFileSync } from 'node:fs';
 import { type BiGruSettings, planBiGru, type Sequences, trainBiGru } from '../../src/learners/bigru.js';
 import { seededRandom } from '../../src/learners/random.js';
+import {
+  generatorModel,
+  packVisits,
+  planTransformer,
+  PRESETS,
+  trainTransformer,
+} from '../../src/learners/transformer/index.js';
+import { planVisitGru, trainVisitGru } from '../../src/learners/visit-gru.js';
 import { shippedPath } from '../../src/platform/paths.js';
+import { freshState } from '../../src/tensor/adamw.js';
 import { thisMachine } from '../../src/tensor/devices-machine.js';
 import { chooseDevice } from '../../src/tensor/devices.js';
 import { type Row, startEngine } from '../../src/tensor/engine.js';
 import { initialWeights } from '../../src/tensor/network.js';
 import type { Device } from '../../src/tensor/runtime.js';
 import { openStepper } from '../../src/tensor/steps.js';
+import type { TrainingPlan } from '../../src/tensor/train.js';
+import { CODES, plantedExamples, TINY, TINY_GRU } from '../learners/visits.js';
 import { expectSameOnBoth, GPU, onLavapipe } from './webgpu-checks.js';
 
 const SETTINGS: BiGruSettings = {
@@ -40,6 +51,23 @@ async function infer(device: Device, onnx: Uint8Array, rows: readonly Row[]): Pr
   return (await engine.load(onnx)).run(rows).finally(() => engine.close());
 }
 
+/** Compares the losses and the gradients' norms of an epoch. */
+async function expectSameSteps(plan: TrainingPlan): Promise<void> {
+  const batches = plan.train.batches();
+  await expectSameOnBoth(async (device) => {
+    const settings = { ...plan, totalSteps: batches.length, random: plan.random(-1) };
+    const stepper = await openStepper(plan.network, freshState(initialWeights(plan.network)), settings, { device });
+    const figures: number[] = [];
+    for (const [step, rows] of batches.entries()) {
+      const random = plan.random(step);
+      const { loss, gradientNorm } = await stepper.step(step, plan.train.feeds(rows, random), random);
+      figures.push(loss, gradientNorm);
+    }
+    await stepper.close();
+    return figures;
+  });
+}
+
 beforeAll(() => chooseDevice(GPU));
 
 describe(`${GPU} agrees with the CPU`, () => {
@@ -62,25 +90,49 @@ describe(`${GPU} agrees with the CPU`, () => {
   });
 
   test("on the BiGRU's first training losses and gradient norms", async () => {
-    const plan = planBiGru(train, tuning, SETTINGS);
-    const batches = plan.train.batches();
-    await expectSameOnBoth(async (device) => {
-      const weights = initialWeights(plan.network);
-      const start = { weights, means: weights.map(() => 0), squares: weights.map(() => 0) };
-      const settings = { ...plan, totalSteps: batches.length, random: plan.random(-1) };
-      const stepper = await openStepper(plan.network, start, settings, { device });
-      const figures: number[] = [];
-      for (const [step, rows] of batches.entries()) {
-        const { loss, gradientNorm } = await stepper.step(step, plan.train.feeds(rows), plan.random(step));
-        figures.push(loss, gradientNorm);
-      }
-      await stepper.close();
-      return figures;
-    });
+    await expectSameSteps(planBiGru(train, tuning, SETTINGS));
   });
 
   test('on the tuning losses of a whole training run', async () => {
     await expectSameOnBoth(async (device) => (await trainBiGru(train, tuning, SETTINGS, { device })).tuningLosses);
+  });
+});
+
+describe(`over visits, ${GPU} agrees with the CPU`, () => {
+  const [train, tuning] = [plantedExamples(96, 1), plantedExamples(32, 2)];
+  const gentle = { learningRate: 0.003, visitDrop: 0.15 };
+  // The last history is empty, and the one before it fills a row and spans a lifetime.
+  const long = Array.from({ length: 40 }, (_, i) => ({ codes: [CODES[i % 12]], daysAgo: 900 * (40 - i) }));
+  const histories = [...tuning.map(({ history }) => history), ...[long, []].map((visits) => ({ context: [], visits }))];
+  const rows = histories.map((history) => packVisits(history, PRESETS.tiny));
+
+  test.each([
+    ['visit', 1],
+    ['codes', 1],
+    ['codes', 0],
+    ['labels', 0],
+  ] as const)('on the first steps of the objective %s, with %i decoder layers', async (objective, decoderLayers) => {
+    const architecture = { ...PRESETS.tiny, decoderLayers };
+    await expectSameSteps(planTransformer(train, tuning, { ...TINY, ...gentle, objective, architecture }));
+  });
+
+  test("on the transformer's tuning losses", async () => {
+    const settings = { ...TINY, ...gentle };
+    await expectSameOnBoth(
+      async (device) => (await trainTransformer(train, tuning, settings, { device })).tuningLosses,
+    );
+  });
+
+  test("on the transformer's margins and generated codes", async () => {
+    const { onnx, weights } = await trainTransformer(train, tuning, { ...TINY, maxEpochs: 20 }, { device: 'cpu' });
+    await expectSameOnBoth((device) => infer(device, onnx, rows));
+    await expectSameOnBoth((device) => infer(device, generatorModel(PRESETS.tiny, weights, CODES), rows));
+  });
+
+  test("on the visit GRU's first steps and margins", async () => {
+    await expectSameSteps(planVisitGru(train, tuning, { ...TINY_GRU, ...gentle }));
+    const { onnx } = await trainVisitGru(train, tuning, TINY_GRU, { device: 'cpu' });
+    await expectSameOnBoth((device) => infer(device, onnx, rows));
   });
 });
 
