@@ -51,11 +51,16 @@ export function formatAttrition({
   rows,
   onsets,
   disagreements,
+  rowsInGap,
+  shortfall,
 }: Attrition): string {
-  const doubt =
-    disagreements > 0
-      ? ` In ${formatCount(disagreements)} of them the label is not what the task's codes and horizon give.`
-      : '';
+  const sentences = [
+    `That leaves ${formatCount(rows)} rows, with ${formatCount(onsets)} onsets.`,
+    disagreements > 0 &&
+      `In ${formatCount(disagreements)} of them the label is not what the task's codes and horizon give.`,
+    rowsInGap > 0 && `Another ${formatCount(rowsInGap)} rows were left out for an onset within the gap.`,
+    shortfall,
+  ];
   let left = people;
   const table = formatTable(
     [`${cohort}, ${outcome}, by ${labels}`, 'people removed', 'people left'],
@@ -64,5 +69,5 @@ export function formatAttrition({
       ...removed.map((step) => [step.rule, formatCount(step.people), formatCount((left -= step.people))]),
     ],
   );
-  return `${table}\n\nThat leaves ${formatCount(rows)} rows, with ${formatCount(onsets)} onsets.${doubt}`;
+  return `${table}\n\n${sentences.filter(Boolean).join(' ')}`;
 }

@@ -2,7 +2,7 @@ import { TOP_PERCENTS, usualRiskAt } from '../bundle/onset.js';
 import { DAY_MS } from '../platform/time.js';
 import type { Driver, Model } from '../scoring/model.js';
 import type { Outcome } from '../tasks/onset/definition.js';
-import { groundsFor, isExplained, onsetOf, personFault } from '../tasks/onset/rules.js';
+import { groundsFor, isExplained, meets, onsetOf, personFault } from '../tasks/onset/rules.js';
 import { ageInYears, type EventKind, type Timeline } from '../timeline/timeline.js';
 import { type Indicator, support } from './audit/indicator.js';
 import { type Finding, hasWholeDiagnoses, limitsOf, type Report, strongestDrivers } from './finding.js';
@@ -18,6 +18,8 @@ export interface OnsetRiskSettings {
 export interface HighRisk extends Finding {
   readonly name: string;
   readonly horizonDays: number;
+  readonly gapDays: number;
+  readonly advice?: string;
   readonly usualRisk: number;
   /** The major risk factors that the model cannot see. */
   readonly unseen: readonly string[];
@@ -36,20 +38,19 @@ export interface OnsetReport extends Report<HighRisk> {
   readonly notAssessed: readonly string[];
 }
 
-/** How far back a task reads each kind of event: its model does, and its exclusions read drugs and results. */
+/** How far back a task reads each kind of event: its model does, and its requirements and exclusions do. */
 export function lookbackOf({ lookbackDays, onset }: Model): Partial<Record<EventKind, number>> {
-  const exclusions = Object.values(onset?.onset.outcomes ?? {}).flatMap((outcome) => outcome.exclusions);
+  const { requires = [], outcomes = {} } = onset?.onset ?? {};
+  const criteria = [...requires, ...Object.values(outcomes).flatMap((outcome) => outcome.exclusions)];
   const lookback = { ...lookbackDays };
-  for (const { codes, withinDays = Infinity } of exclusions) {
-    for (const [vocabulary] of codes.map((code) => code.split('/'))) {
-      const kind = KINDS[vocabulary!] ?? 'procedure';
-      lookback[kind] = Math.max(lookback[kind] ?? 0, withinDays);
-    }
+  for (const { codes, withinDays = Infinity } of criteria) {
+    for (const kind of codes.map(kindOf)) lookback[kind] = Math.max(lookback[kind] ?? 0, withinDays);
   }
   return lookback;
 }
 
 const KINDS: Partial<Record<string, EventKind>> = { ICD10CM: 'diagnosis', LOINC: 'measurement', RxNorm: 'drug' };
+const kindOf = (token: string): EventKind => KINDS[token.split('/')[0]!] ?? 'procedure';
 const lookbacks = new WeakMap<Model, ReturnType<typeof lookbackOf>>();
 
 /** The exclusions that apply, and as indicators those of them that point to the disease itself. */
@@ -99,6 +100,11 @@ export async function findOnsetRisks(
   if (personFault(person, timeline, at)) return { ...report, limits, model, patient };
 
   const diagnosesAreWhole = hasWholeDiagnoses(timeline);
+  const unmet = definition.requires.filter((criterion) => !meets(criterion, timeline, at));
+  // A requirement may be met in a part of the chart that could not be read.
+  const wasRead = (token: string): boolean => (kindOf(token) === 'diagnosis' ? diagnosesAreWhole : whole);
+  if (unmet.some(({ codes }) => codes.every(wasRead))) return { ...report, limits, model, patient };
+
   for (const [index, outcome] of Object.values(definition.outcomes).entries()) {
     const label = labels[index]!;
     const { code } = label;
@@ -115,7 +121,7 @@ export async function findOnsetRisks(
       thresholds.timesUsual * usualRisk,
     );
 
-    if (!diagnosesAreWhole) report.notAssessed.push(name);
+    if (!diagnosesAreWhole || unmet.length > 0) report.notAssessed.push(name);
     else if (indicators.length > 0) report.undiagnosed.push({ code, name, indicators });
     else if (excluded) continue;
     else if (probability >= least) {
@@ -129,6 +135,8 @@ export async function findOnsetRisks(
         drivers,
         usualRisk,
         horizonDays: definition.horizonDays,
+        gapDays: definition.gapDays,
+        advice: outcome.advice,
         unseen: label.unseen.filter((factor) => !isAmong(drivers, outcome, factor)),
       });
     } else if (!whole || lostResult) report.notAssessed.push(name);

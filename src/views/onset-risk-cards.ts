@@ -2,6 +2,8 @@ import { rangeOf } from '../features/onset/tokens.js';
 import { isCalibrated } from '../findings/finding.js';
 import type { HighRisk, OnsetReport, Undiagnosed } from '../findings/onset-risk.js';
 import type { Driver } from '../scoring/model.js';
+import { describeCohort } from '../tasks/onset/definition.js';
+import { describeGap, describeWindow } from '../tasks/onset/window.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, makeCard } from './card.js';
 import { escapeMarkdown } from './markdown.js';
@@ -10,12 +12,6 @@ import { citeIndicator, describeDriver, describeLimits, describeNotAssessed, des
 interface Risk {
   readonly risk: HighRisk;
   readonly report: OnsetReport;
-}
-
-function horizonOf({ horizonDays }: HighRisk): string {
-  const years = Math.round(horizonDays / 365.25);
-  if (Math.abs(horizonDays - years * 365.25) > 5) return `${horizonDays} days`;
-  return years === 1 ? '1 year' : `${years} years`;
 }
 
 /** Onset risks are small, and 1.4% against 0.6% should not read as 1% against 1%. */
@@ -27,10 +23,12 @@ function percent(probability: number): string {
 }
 
 function headline({ risk, report }: Risk): string {
-  const age = `at age ${Math.floor(report.patient.age!)}`;
+  const peers = [`at age ${Math.floor(report.patient.age!)}`, describeCohort(report.model.onset!.onset)]
+    .join(' ')
+    .trimEnd();
   return isCalibrated(report.limits)
-    ? `${percent(risk.probability)} within ${horizonOf(risk)} (usual ${age}: ${percent(risk.usualRisk)})`
-    : `well above the usual ${age}, within ${horizonOf(risk)}`;
+    ? `${percent(risk.probability)} ${describeWindow(risk)} (usual ${peers}: ${percent(risk.usualRisk)})`
+    : `well above the usual ${peers}, ${describeWindow(risk)}`;
 }
 
 function paragraphOf({ risk, report }: Risk, terminology: Terminology): string {
@@ -42,6 +40,7 @@ function paragraphOf({ risk, report }: Risk, terminology: Terminology): string {
   const lines = [
     risk.drivers.length > 0 && `Raised by: ${risk.drivers.map(describe).join('; ')}`,
     risk.unseen.length > 0 && `The model cannot see: ${risk.unseen.join(', ')}`,
+    risk.gapDays > 0 && describeGap(risk),
   ].filter((line) => line !== false);
   return [`**Risk: ${headline({ risk, report })}**`, lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n')]
     .join('\n\n')
@@ -62,6 +61,7 @@ function riskCard(risks: readonly Risk[], closing: string, terminology: Terminol
     summary: `High risk of ${name} (${code}): ${headline(first)}`,
     paragraphs: [
       ...risks.map((risk) => paragraphOf(risk, terminology)),
+      ...new Set(risks.map(({ risk }) => escapeMarkdown(risk.advice ?? ''))),
       closing,
       notesOf(
         risks.map(({ report }) => report),

@@ -6,6 +6,7 @@ export function commandsIn(cwd: string) {
   const forechart = (line: string) =>
     spawnSync(process.execPath, [shippedPath('dist/cli/main.js'), ...line.split(' ')], { cwd, encoding: 'utf8' });
   return {
+    run: forechart,
     succeed(line: string): string {
       const { status, stdout, stderr } = forechart(line);
       if (status !== 0) throw new Error(stderr);

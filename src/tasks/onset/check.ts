@@ -20,21 +20,16 @@ function faultOf(token: string, numeric: boolean, terminology: Terminology): str
 }
 
 /** A rule that can never apply would pass unnoticed, so it is refused. */
-export function checkCodes({ outcomes }: Definition, terminology: Terminology): void {
-  for (const [key, { codes, exclusions, riskFactors, raisedBy }] of Object.entries(outcomes)) {
-    const lists = [
-      { codes: [...codes, ...raisedBy], numeric: false },
-      ...exclusions.flatMap((rule) => [
-        { codes: rule.codes, numeric: rule.atLeast !== undefined },
-        { codes: rule.explainedBy, numeric: false },
-      ]),
-      ...riskFactors.map(({ codes }) => ({ codes, numeric: false })),
-    ];
-    for (const { codes, numeric } of lists) {
-      for (const token of codes) {
-        const fault = faultOf(token, numeric, terminology);
-        if (fault) throw new ForechartError('invalid-config', `In the task's outcome ${key}, ${token} ${fault}`);
-      }
+export function checkCodes({ outcomes, requires }: Definition, terminology: Terminology): void {
+  function check(place: string, { codes, atLeast }: { codes: readonly string[]; atLeast?: number }): void {
+    for (const token of codes) {
+      const fault = faultOf(token, atLeast !== undefined, terminology);
+      if (fault) throw new ForechartError('invalid-config', `In the task's ${place}, ${token} ${fault}`);
     }
+  }
+  for (const criterion of requires) check(`requirement ${criterion.name}`, criterion);
+  for (const [key, { codes, except, exclusions, riskFactors, raisedBy }] of Object.entries(outcomes)) {
+    const others = [...codes, ...except, ...raisedBy, ...exclusions.flatMap(({ explainedBy }) => explainedBy)];
+    for (const list of [{ codes: others }, ...exclusions, ...riskFactors]) check(`outcome ${key}`, list);
   }
 }

@@ -4,27 +4,45 @@ import { DAY_MS, utcDay } from '../../platform/time.js';
 import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
 import {
   ageInYears,
+  findVisit,
   isAtLeast,
   knownAt,
   type Timeline,
   type TimelineEvent,
   type Visit,
 } from '../../timeline/timeline.js';
-import type { Definition, Exclusion, Outcome } from './definition.js';
+import type { Criterion, Definition, Exclusion, Outcome } from './definition.js';
 
 const compiled = new WeakMap<readonly string[], ValueSet>();
 
-function setOf(codes: readonly string[]): ValueSet {
+export function setOf(codes: readonly string[]): ValueSet {
   if (!compiled.has(codes)) compiled.set(codes, valueSetOf(codes));
   return compiled.get(codes)!;
 }
 
-/** When the outcome first became known, if it ever did. A diagnosis that is only suspected is no onset. */
-export function onsetOf({ codes }: Outcome, { events }: Timeline): number {
-  const has = setOf(codes);
-  let first = Infinity;
-  for (const { code, known, provisional } of events) if (known < first && !provisional && has(code)) first = known;
-  return first;
+/** A diagnosis that is only suspected is no onset. */
+function onsetEvents({ codes, except }: Outcome, { events }: Timeline): TimelineEvent[] {
+  const [has, isExcepted] = [setOf(codes), setOf(except)];
+  return events.filter(({ code, provisional }) => !provisional && has(code) && !isExcepted(code));
+}
+
+/** When the outcome first became known, if it ever did. */
+export function onsetOf(outcome: Outcome, timeline: Timeline): number {
+  return onsetEvents(outcome, timeline).reduce((first, { known }) => Math.min(first, known), Infinity);
+}
+
+/** When the first visit with the outcome began, which may be well before it was coded. */
+export function presentationOf(outcome: Outcome, timeline: Timeline): number {
+  const startOf = (id?: string): number => (id === undefined ? undefined : findVisit(timeline, id))?.start ?? Infinity;
+  return onsetEvents(outcome, timeline).reduce(
+    (first, { known, visit }) => Math.min(first, known, startOf(visit)),
+    Infinity,
+  );
+}
+
+/** Whether the chart shows this by then. */
+export function meets(criterion: Criterion, timeline: Timeline, at: number): boolean {
+  return groundsFor(criterion, timeline, at).length > 0;
 }
 
 /** Why nobody is predicted for in this state, whatever the outcome. */
@@ -55,9 +73,9 @@ function notInHospital(events: readonly TimelineEvent[], visits: readonly Visit[
 
 const visitEnd = ({ start, end, state }: Visit, at: number): number => end ?? (state === 'open' ? at : start);
 
-/** The chart entries by which the exclusion applies; none if it does not. */
-export function groundsFor(exclusion: Exclusion, { events, visits }: Timeline, at: number): TimelineEvent[] {
-  const { codes, atLeast, onDays, withinDays = Infinity, outsideHospital } = exclusion;
+/** The chart entries by which the criterion applies; none if it does not. */
+export function groundsFor(criterion: Criterion, { events, visits }: Timeline, at: number): TimelineEvent[] {
+  const { codes, atLeast, onDays, withinDays = Infinity, outsideHospital } = criterion;
   const has = setOf(codes);
   let grounds = events.filter(
     ({ code, time, known, provisional, ongoing }) =>

@@ -1,6 +1,8 @@
 import type { OnsetBundle, OnsetLearner } from '../../bundle/onset.js';
 import { formatAttrition } from '../../evaluation/format-onset.js';
 import { formatScore, formatTable } from '../../evaluation/table.js';
+import { describeCohort } from '../../tasks/onset/definition.js';
+import { describeGap, describeWindow } from '../../tasks/onset/window.js';
 import type { CardText } from '../model-card.js';
 import type { Candidate } from './blend.js';
 import type { OnsetRecord } from './train.js';
@@ -25,16 +27,27 @@ export function formatCandidates(candidates: readonly Candidate[], kept: readonl
 export function onsetCardText({ description }: OnsetBundle, { attrition, candidates }: OnsetRecord): CardText {
   const { onset, learners, labels, inputs } = description;
   const learner = `${learners.length > 1 ? 'the mean log-odds of ' : ''}${learners.map((name) => NAMES[name]).join(' and ')}`;
+  const people = [`people aged ${onset.minimumAge} or more`, describeCohort(onset)].join(' ').trimEnd();
   return {
-    output: `the probability of a first diagnosis within ${onset.horizonDays} days`,
+    output: `the probability of a first diagnosis ${describeWindow(onset)} (days ${onset.gapDays + 1} to ${onset.horizonDays})`,
     method: `It is ${learner}, with Platt scaling at natural prevalence.`,
-    purpose:
-      'To find adults at high risk of a disease, so that screening or prevention can be offered. It predicts a first diagnosis, not the disease itself, and a low score rules nothing out.',
+    purpose: `To find ${people} who are at high risk, so that screening or prevention can be offered. It predicts a first diagnosis, not the disease itself, and a low score rules nothing out.`,
     lookbackDays: inputs.lookbackDays,
     blindTo: inputs.admissionDays ? `It also reads ${inputs.admissionDays} days of emergency visits and stays.` : '',
-    cautions: labels.flatMap(({ code, unseen }) =>
-      unseen.length > 0 ? `For ${code} it cannot see: ${unseen.join(', ')}.` : [],
-    ),
+    cautions: [
+      ...(onset.gapDays > 0 ? [describeGap(onset)] : []),
+      ...(onset.requires.length > 0
+        ? [
+            `Its probabilities hold only for ${people}. Nobody else gets a card, but \`$predict\` and \`score\` give anyone a number.`,
+          ]
+        : []),
+      ...Object.entries(onset.outcomes).flatMap(([code, { name, advice }]) =>
+        advice ? `For ${name} (${code}): ${advice}` : [],
+      ),
+      ...labels.flatMap(({ code, unseen }) =>
+        unseen.length > 0 ? `For ${code} it cannot see: ${unseen.join(', ')}.` : [],
+      ),
+    ],
     development: [...attrition.map(formatAttrition), formatCandidates(candidates, learners)],
     rows: 'rows',
   };
