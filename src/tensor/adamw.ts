@@ -1,8 +1,8 @@
-// AdamW (Loshchilov and Hutter 2019) with PyTorch's constants, on all the weights as one vector.
+// AdamW (Loshchilov and Hutter 2019) with PyTorch's constants.
 
 import type { Feeds } from './batches.js';
 import { input, type Value } from './graph.js';
-import { concat, reshape } from './layout.js';
+import { concat, reshape, sumTo } from './layout.js';
 import { add, elementwise, matmul, multiply, subtract } from './math.js';
 import { product } from './shapes.js';
 
@@ -38,28 +38,46 @@ export function scheduledRate(peak: number, step: number, totalSteps: number): n
   return peak * (FINAL_RATE_SHARE + (1 - FINAL_RATE_SHARE) * cosine);
 }
 
-/** The state after one step, and the gradient's norm before clipping. The graph is fed `adamFeeds`. */
+/** Some parameters, and their state as vectors that hold them end to end. */
+export interface AdamGroup extends AdamState<Value> {
+  readonly parameters: readonly Value[];
+  readonly gradients: readonly Value[];
+}
+
+/** Each group's state after one step, and the gradient's norm before clipping. The graph is fed `adamFeeds`. */
 export function adamUpdate(
-  { means, squares }: AdamState<Value>,
-  parameters: readonly Value[],
-  gradients: readonly Value[],
+  groups: readonly AdamGroup[],
   { maxGradientNorm }: AdamSettings,
-): AdamState<Value> & { readonly gradientNorm: Value } {
+): { readonly states: AdamState<Value>[]; readonly gradientNorm: Value } {
   const fed = (name: string): Value => input(name, 'float32', []);
-  const gradient = flatten(gradients);
-  const row = reshape(gradient, [1, ...gradient.shape]);
-  const gradientNorm = elementwise('Sqrt', reshape(matmul(row, row, { transposeB: true }), []));
+  const flat = groups.map(({ gradients }) => flatten(gradients));
+  const rows = flat.map((gradient) => reshape(gradient, [1, ...gradient.shape]));
+  const gradientNorm = elementwise(
+    'Sqrt',
+    sumTo(
+      concat(
+        rows.map((row) => matmul(row, row, { transposeB: true })),
+        0,
+      ),
+      [],
+    ),
+  );
   const excess = elementwise('Relu', subtract(multiply(gradientNorm, 1 / maxGradientNorm), 1));
   const clip = elementwise('Reciprocal', add(excess, 1));
 
-  // Scalars are multiplied first, which saves passes over the vector.
-  const nextMeans = add(multiply(means, BETA_1), multiply(gradient, multiply(clip, 1 - BETA_1)));
-  const scaled = multiply(gradient, multiply(clip, Math.sqrt(1 - BETA_2)));
-  const nextSquares = add(multiply(squares, BETA_2), multiply(scaled, scaled));
-  const direction = elementwise('Div', nextMeans, add(elementwise('Sqrt', nextSquares), fed('epsilon')));
-  const decayed = flatten(parameters.map((value) => (value.shape.length > 1 ? multiply(value, fed('decay')) : value)));
-  const weights = subtract(decayed, multiply(direction, fed('stepSize')));
-  return { weights, means: nextMeans, squares: nextSquares, gradientNorm };
+  // Scalars are multiplied first, which saves passes over the vectors.
+  const [intoMeans, intoSquares] = [multiply(clip, 1 - BETA_1), multiply(clip, Math.sqrt(1 - BETA_2))];
+  const states = groups.map(({ parameters, ...before }, i) => {
+    const means = add(multiply(before.means, BETA_1), multiply(flat[i]!, intoMeans));
+    const scaled = multiply(flat[i]!, intoSquares);
+    const squares = add(multiply(before.squares, BETA_2), multiply(scaled, scaled));
+    const direction = elementwise('Div', means, add(elementwise('Sqrt', squares), fed('epsilon')));
+    const decayed = flatten(
+      parameters.map((value) => (value.shape.length > 1 ? multiply(value, fed('decay')) : value)),
+    );
+    return { weights: subtract(decayed, multiply(direction, fed('stepSize'))), means, squares };
+  });
+  return { states, gradientNorm };
 }
 
 /** The corrections for the means' start at zero are folded into the step size and epsilon. */

@@ -1,11 +1,12 @@
-// A training run's progress on disk: a line of JSON, the vectors' bytes, and a digest of both with the run's identity.
+// A training run's progress on disk: the vectors' bytes, some JSON, and a digest of both with the run's identity.
 
 import { createHash } from 'node:crypto';
-import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
+import { mkdir, open, rename, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import type { AdamState } from './adamw.js';
+import { type AdamState, STATE_NAMES } from './adamw.js';
 
 const DIGEST_BYTES = 32;
+const VECTORS = [...STATE_NAMES, 'best'] as const;
 
 export interface Checkpoint extends AdamState<Float32Array> {
   /** How many steps are done. */
@@ -25,25 +26,34 @@ export function digestOf(parts: Iterable<string | NodeJS.ArrayBufferView>): Buff
 
 /** A crash while writing leaves the previous checkpoint in place. */
 export async function writeCheckpoint(path: string, identity: Buffer, checkpoint: Checkpoint): Promise<void> {
-  const { step, tuningLosses, weights, means, squares, best } = checkpoint;
-  const vectors = [weights, means, squares, best].map((v) => Buffer.from(v.buffer, v.byteOffset, v.byteLength));
-  const content = Buffer.concat([Buffer.from(`${JSON.stringify({ step, tuningLosses })}\n`), ...vectors]);
+  const { step, tuningLosses } = checkpoint;
+  const parts = [...VECTORS.map((name) => checkpoint[name]), JSON.stringify({ step, tuningLosses })];
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(`${path}.partial`, [content, digestOf([identity, content])], { flush: true });
+  await writeFile(`${path}.partial`, [...parts, digestOf([identity, ...parts])], { flush: true });
   await rename(`${path}.partial`, path);
 }
 
-/** Nothing, if the file is missing, damaged, or from a run with another identity. */
-export async function readCheckpoint(path: string, identity: Buffer): Promise<Checkpoint | undefined> {
-  const file = await readFile(path).catch((error: NodeJS.ErrnoException) => {
-    if (error.code === 'ENOENT') return Buffer.alloc(0);
-    throw error;
+/** Nothing, if the file is missing, damaged, or from a run with another identity. `size` counts the weights. */
+export async function readCheckpoint(path: string, identity: Buffer, size: number): Promise<Checkpoint | undefined> {
+  const file = await open(path).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'ENOENT') throw error;
   });
-  const content = file.subarray(0, -DIGEST_BYTES);
-  if (!digestOf([identity, content]).equals(file.subarray(-DIGEST_BYTES))) return undefined;
-  const headerEnd = content.indexOf('\n') + 1;
-  const header = JSON.parse(content.toString('utf8', 0, headerEnd)) as Pick<Checkpoint, 'step' | 'tuningLosses'>;
-  const numbers = new Float32Array(new Uint8Array(content.subarray(headerEnd)).buffer);
-  const vector = (i: number): Float32Array => numbers.slice((i * numbers.length) / 4, ((i + 1) * numbers.length) / 4);
-  return { ...header, weights: vector(0), means: vector(1), squares: vector(2), best: vector(3) };
+  if (!file) return undefined;
+  try {
+    // A large network's file is more than one read can take, so each vector is read by itself.
+    const vectors = VECTORS.map(() => new Float32Array(size));
+    for (const vector of vectors) await file.read(vector, 0, vector.byteLength);
+    const rest = await file.readFile();
+    const progress = rest.subarray(0, -DIGEST_BYTES);
+    if (!digestOf([identity, ...vectors, progress]).equals(rest.subarray(-DIGEST_BYTES))) return undefined;
+    return {
+      ...(JSON.parse(progress.toString()) as Pick<Checkpoint, 'step' | 'tuningLosses'>),
+      ...(Object.fromEntries(VECTORS.map((name, i) => [name, vectors[i]])) as Pick<
+        Checkpoint,
+        (typeof VECTORS)[number]
+      >),
+    };
+  } finally {
+    await file.close();
+  }
 }

@@ -42,6 +42,7 @@ export function sumTo(x: Value, shape: Shape): Value {
 }
 
 export function slice(x: Value, axis: number, start: number, end: number): Value {
+  if (start === 0 && end === x.shape[axis]) return x;
   const resized = (size: Axis): Shape => x.shape.with(axis, size);
   const result = apply('Slice', [x, integers(start), integers(end), integers(axis)], {
     ...x,

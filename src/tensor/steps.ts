@@ -10,6 +10,13 @@ import { elementwise } from './math.js';
 import { buildWith, learnedParameters, lossModel, type Network } from './network.js';
 import { type Device, loadRuntime, openSession, type Tensor } from './runtime.js';
 import { serialize } from './serialize.js';
+import { product } from './shapes.js';
+
+/**
+ * The most weights that the optimiser takes as one vector, unless one parameter has more. A CPU is quickest when a
+ * vector stays in its cache through all the passes, and a GPU when there are few passes to launch.
+ */
+const GROUP_SIZES = { cpu: 2 ** 16, gpu: 2 ** 24 };
 
 export interface Placement {
   readonly device: Device;
@@ -48,23 +55,49 @@ export async function openStepper(
   settings: StepSettings,
   placement: Placement,
 ): Promise<Stepper> {
-  const shape = [start.weights.length];
-  const before = mapState((name) => input(name, 'float32', shape));
-  const learned = learnedParameters(network).map(([, parameter]) => parameter);
-  const sizes = learned.map(({ initial }) => initial.length);
-  const parameters = split(before.weights, 0, sizes).map((part, i) => variable(reshape(part, learned[i]!.shape)));
+  const groups = groupsOf(network, placement.device).map(({ shapes, from, to }, i) => {
+    const before = mapState((name) => input(`${name}.${i}`, 'float32', [to - from]));
+    const parts = split(
+      before.weights,
+      0,
+      shapes.map((shape) => product(shape)),
+    );
+    return { ...before, from, to, parameters: parts.map((part, k) => variable(reshape(part, shapes[k]!))) };
+  });
+  const parameters = groups.flatMap((group) => group.parameters);
   const dropout = createDropout(settings.random);
   const { loss } = buildWith(network, parameters, dropout.drop);
-  const after = adamUpdate(before, parameters, gradients(loss, parameters, targetOf(placement)), settings);
-  const model = serialize(network.name, { loss, gradientNorm: after.gradientNorm, ...asOutputs(after) });
-  const session = await openSession(model, { ...placement, keepOnDevice: STATE_NAMES.map(nextOf) });
+  const found = gradients(loss, parameters, targetOf(placement));
+  const { states, gradientNorm } = adamUpdate(
+    groups.map((group) => ({ ...group, gradients: found.splice(0, group.parameters.length) })),
+    settings,
+  );
+
+  /** The vectors of the state. `id` names one as an input, and `nextOf(id)` as an output. */
+  const vectors = groups.flatMap(({ from, to }, i) =>
+    STATE_NAMES.map((name) => ({ id: `${name}.${i}`, name, i, from, to })),
+  );
+  type Vector = (typeof vectors)[number];
+  const asInputs = <T>(make: (vector: Vector) => T): Record<string, T> =>
+    Object.fromEntries(vectors.map((vector) => [vector.id, make(vector)]));
+  const asOutputs = (make: (vector: Vector) => Value): Record<string, Value> =>
+    Object.fromEntries(vectors.map((vector) => [nextOf(vector.id), make(vector)]));
+
+  const after = asOutputs(({ name, i }) => states[i]![name]);
+  const model = serialize(network.name, { loss, gradientNorm, ...after });
+  const session = await openSession(model, { ...placement, keepOnDevice: Object.keys(after) });
 
   // Under Node, getData() on a tensor in GPU memory aborts the process. A graph that copies it brings it to the host.
-  const copier = serialize('copy', asOutputs(mapState((name) => elementwise('Identity', before[name]))));
-  const reader = await openSession(copier, { device: placement.device, threads: 1 });
+  const copier = serialize(
+    'copy',
+    asOutputs(({ name, i }) => elementwise('Identity', groups[i]![name])),
+  );
+  const reader = placement.device === 'webgpu' ? await openSession(copier, placement) : undefined;
 
-  let state = (await toTensors(mapState((name) => ({ data: start[name], shape })))) as AdamState<Tensor>;
-  const discardState = (): void => STATE_NAMES.forEach((name) => state[name].dispose());
+  let state = await toTensors(
+    asInputs(({ name, from, to }) => ({ data: start[name].subarray(from, to), shape: [to - from] })),
+  );
+  const discardState = (): void => Object.values(state).forEach((tensor) => tensor.dispose());
   return {
     async step(step, batch, random) {
       const feeds = await toTensors({
@@ -74,18 +107,36 @@ export async function openStepper(
       });
       const results = await session.run({ ...feeds, ...state });
       discardState();
-      state = mapState((name) => results[nextOf(name)]!);
+      state = asInputs(({ id }) => results[nextOf(id)]!);
       return { loss: Number(results.loss!.data[0]), gradientNorm: Number(results.gradientNorm!.data[0]) };
     },
     async read() {
-      const copies = await reader.run(state);
-      return mapState((name) => copies[nextOf(name)]!.data as Float32Array);
+      const copies = await reader?.run(state);
+      const whole = mapState(() => new Float32Array(start.weights.length));
+      for (const { id, name, from } of vectors) {
+        whole[name].set((copies?.[nextOf(id)] ?? state[id]!).data as Float32Array, from);
+      }
+      return whole;
     },
     async close() {
       discardState();
-      await Promise.all([session.release(), reader.release()]);
+      await Promise.all([session.release(), reader?.release()]);
     },
   };
+}
+
+/** Consecutive parameters that are updated together, and where they lie among the weights. */
+function groupsOf(network: Network, device: Device): { shapes: (readonly number[])[]; from: number; to: number }[] {
+  const limit = GROUP_SIZES[device === 'cpu' ? 'cpu' : 'gpu'];
+  const groups: ReturnType<typeof groupsOf> = [];
+  for (const [, { shape, initial }] of learnedParameters(network)) {
+    const last = groups.at(-1);
+    const end = last?.to ?? 0;
+    if (!last || end + initial.length - last.from > limit) groups.push({ shapes: [], from: end, to: end });
+    groups.at(-1)!.shapes.push(shape);
+    groups.at(-1)!.to += initial.length;
+  }
+  return groups;
 }
 
 /** Each batch's loss under fixed weights, with no dropout. */
@@ -105,10 +156,6 @@ export async function* lossesOf(
 
 function nextOf(name: string): string {
   return `next.${name}`;
-}
-
-function asOutputs(state: AdamState<Value>): Record<string, Value> {
-  return Object.fromEntries(STATE_NAMES.map((name) => [nextOf(name), state[name]]));
 }
 
 function mapState<T>(make: (name: keyof AdamState<T>) => T): AdamState<T> {

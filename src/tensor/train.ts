@@ -10,6 +10,8 @@ import { inferenceModel, initialWeights, namedWeights, type Network } from './ne
 import { lossesOf, openStepper, type Placement } from './steps.js';
 
 const CHECKPOINT_INTERVAL_MS = 5_000;
+/** A large network is saved less often, so that training takes at least this many times as long as saving. */
+const WORK_PER_SAVE = 20;
 const MAX_GRADIENT_NORM = 1;
 
 /** The settings that every network's training takes. */
@@ -89,7 +91,7 @@ export async function trainNetwork(plan: TrainingPlan, run: TrainingRun): Promis
   const weights = initialWeights(network);
   const path = run.checkpoint;
   const identity = path ? digestOf([inferenceModel(network, weights), digestOf(plan.identity)]) : Buffer.alloc(0);
-  const saved = path ? await readCheckpoint(path, identity) : undefined;
+  const saved = path ? await readCheckpoint(path, identity, weights.length) : undefined;
   const save = async (checkpoint: Checkpoint): Promise<void> => {
     if (path) await writeCheckpoint(path, identity, checkpoint);
   };
@@ -122,18 +124,20 @@ async function runEpochs(
   const stepper = await openStepper(network, start, { ...plan, totalSteps, random: random(NOISE_STREAM) }, placement);
   const tuningLosses = [...start.tuningLosses];
   let { step, best } = start;
-  let savedAt = performance.now();
+  let saveAt = performance.now() + CHECKPOINT_INTERVAL_MS;
 
   async function saveNow(): Promise<void> {
+    const began = performance.now();
     if (run.checkpoint) await save({ step, tuningLosses, best, ...(await stepper.read()) });
-    savedAt = performance.now();
+    const now = performance.now();
+    saveAt = now + Math.max(CHECKPOINT_INTERVAL_MS, WORK_PER_SAVE * (now - began));
   }
 
   /** A run blocks the event loop, so signals and timers get their turn here. */
   async function pause(): Promise<void> {
     await setImmediate();
     const aborted = run.signal?.aborted;
-    if (aborted || performance.now() - savedAt >= CHECKPOINT_INTERVAL_MS) await saveNow();
+    if (aborted || performance.now() >= saveAt) await saveNow();
     if (aborted) throw run.signal.reason;
   }
 

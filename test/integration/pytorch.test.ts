@@ -47,6 +47,7 @@ const CASES = [
   biGru('the BiGRU', {}),
   biGru('frozen embeddings', { frozen: true }),
   biGru('pooled embeddings', { hiddenSize: 0 }),
+  biGru('weights that are updated in several groups', { vocabularySize: 1300 }),
   transformer('visit masking', 'visit', 2),
   transformer('code masking', 'codes', 1),
   transformer("an encoder's code masking", 'codes', 0),

@@ -132,6 +132,19 @@ describe('checkpoints', () => {
     expect(existsSync(`${checkpoint}.partial`)).toBe(false);
   });
 
+  test('one that is slow to write is written less often', async () => {
+    const checkpoint = join(scratch, 'slow');
+    let now = 0;
+    // By this clock the first save, after step 5, takes a minute.
+    jest.spyOn(performance, 'now').mockImplementation(() => now + (existsSync(checkpoint) ? 60_000 : 0));
+    const progress = (done: number) => {
+      now += 1000;
+      if (done === 11) throw reason;
+    };
+    await expect(fit({}, { checkpoint, progress })).rejects.toBe(reason);
+    expect(await finish(checkpoint)).toBe(6);
+  });
+
   test('one of other data or settings, or a damaged one, is not resumed', async () => {
     const checkpoint = join(scratch, 'other');
     await interrupt(checkpoint, 5);

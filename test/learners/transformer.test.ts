@@ -149,8 +149,9 @@ describe('learning', () => {
 
   test('a run that is stopped and resumed ends as an unbroken one does', async () => {
     const folder = await mkdtemp(join(tmpdir(), 'transformer-'));
+    // The embeddings are large enough that the optimiser's state is in several groups.
     const [settings, run] = [
-      { ...TINY, visitDrop: 0.15 },
+      { ...TINY, visitDrop: 0.15, vocabularySize: 4200 },
       { ...CPU, checkpoint: join(folder, 'checkpoint') },
     ];
     const stop = new AbortController();
