@@ -27,13 +27,15 @@ test('accidents, assaults, undetermined intent, ideation and history are not sel
   expect(others.filter((code) => isSelfHarm(`ICD10CM/${code}`))).toEqual([]);
 });
 
-test.each(['E954', 'E955.0', 'E956', 'E957.1', 'E958.9'])('ICD-9-CM %s is read as self-harm', (code) => {
-  const { codes } = loadTerminology().diagnosis([{ system: 'ICD9CM', code }])!;
-  expect(codes.filter((token) => isSelfHarm(token) && !isSequela(token))).toHaveLength(1);
-});
+test.each(['E950', 'E950.0', 'E952.0', 'E953.0', 'E954', 'E955.0', 'E956', 'E957.1', 'E958.9'])(
+  'ICD-9-CM %s is read as self-harm',
+  (code) => {
+    const { codes } = loadTerminology().diagnosis([{ system: 'ICD9CM', code }])!;
+    expect(codes.filter((token) => isSelfHarm(token) && !isSequela(token))).toHaveLength(1);
+  },
+);
 
-test("a site's map brings in an ICD-9-CM self-poisoning", () => {
-  const maps = [{ system: 'ICD9CM', code: 'E950.0', target: { system: 'ICD10CM', code: 'T39.92XA' } }];
-  const { codes } = loadTerminology({ maps }).diagnosis([{ system: 'ICD9CM', code: 'E950.0' }])!;
-  expect(codes.filter(isSelfHarm)).toEqual(['ICD10CM/T39.92XA']);
+test.each(['E959', '978.1'])('ICD-9-CM %s is no new act of self-harm', (code) => {
+  const { codes } = loadTerminology().diagnosis([{ system: 'ICD9CM', code }])!;
+  expect(codes.filter((token) => isSelfHarm(token) && !isSequela(token))).toEqual([]);
 });
