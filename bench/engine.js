@@ -16,8 +16,8 @@ const architecture = { vocabularySize: 2000, outputs: 4, embeddingSize: 64, hidd
 const network = biGruNetwork(architecture, new Float32Array(4), seededRandom(1));
 const tokens = Int32Array.from({ length: 100 }, (_, t) => t + 1);
 const CASES = {
-  'next-visit, linear': {
-    onnx: readFileSync(shippedPath('models', 'next-visit', 'weights.onnx')),
+  'onset-1y, linear': {
+    onnx: readFileSync(shippedPath('models', 'onset-1y', 'logistic.onnx')),
     row: { indices: tokens, values: new Float32Array(100).fill(1) },
     input: (columns) => new Tensor(new Float32Array(columns).fill(1, 1, 101), [1, columns]),
   },

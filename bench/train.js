@@ -10,32 +10,46 @@ import { parseArgs } from 'node:util';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { evaluateNextVisit } from '../dist/evaluation/next-visit.js';
 import { shippedPath } from '../dist/platform/paths.js';
+import { modelOf } from '../dist/scoring/model.js';
 import { readCohort } from '../dist/sources/meds/meds.js';
-import { fitNextVisit } from '../dist/training/next-visit.js';
+import { startEngine } from '../dist/tensor/engine.js';
+import { fitNextVisit } from '../dist/training/next-visit/fit.js';
 import { noProgress } from '../dist/training/progress.js';
 import { readRecipe } from '../dist/training/recipe.js';
 
-const MAX_SHARE_OF_PEER_TIME = 1 / 5;
 const FIGURES = {
   recallAt10: 'recall_at_10',
   newRecallAt10: 'new_recall_at_10',
   medianAuroc: 'median_auroc',
   newMedianAuroc: 'new_median_auroc',
 };
+const BARS = [
+  { peer: 'logistic', figures: Object.keys(FIGURES), maxShareOfTime: 1 / 5 },
+  { peer: 'lightgbm', figures: ['recallAt10', 'medianAuroc'], maxShareOfTime: 1 / 10 },
+];
 
 const { values: options } = parseArgs({
   options: { shared: { type: 'string', default: shippedPath('..', 'shared') }, lightgbm: { type: 'boolean' } },
 });
 const { splits } = await readCohort(join(options.shared, 'cohorts', 'meps-visits'));
 
+const engine = startEngine({ device: 'cpu' });
+const trainSplitOf = async (name) => (await readCohort(join(options.shared, 'cohorts', name))).splits.get('train');
+
 /** Our time runs from charts to a calibrated model, on all threads. The peers' is their fit and predict alone. */
-function ours(name, recipeName, overrides) {
+async function ours(name, recipeName, overrides, pretraining) {
   console.error(`Fitting ${name}...`);
-  const recipe = { ...readRecipe(shippedPath('models', 'tasks', `${recipeName}.json`)), ...overrides };
+  const recipe = {
+    ...readRecipe(shippedPath('models', 'tasks', `${recipeName}.json`)),
+    recommender: false,
+    ...overrides,
+  };
+  const people = { train: splits.get('train'), tuning: splits.get('tuning'), pretraining };
   const start = process.cpuUsage();
-  const bundle = fitNextVisit({ train: splits.get('train'), tuning: splits.get('tuning') }, recipe, noProgress);
+  const { bundle } = await fitNextVisit(people, recipe, { engine, progress: noProgress });
   const { user, system } = process.cpuUsage(start);
-  const { model, rows, labels } = evaluateNextVisit(bundle, splits.get('held_out'));
+  const scorer = await modelOf(bundle, engine);
+  const { model, rows, labels } = await evaluateNextVisit(scorer, bundle.description.labels, splits.get('held_out'));
   return { name, ...model, rows, labels, seconds: (user + system) / 1e6 };
 }
 
@@ -56,29 +70,38 @@ function peers() {
     }));
 }
 
-const starter = ours('starter recipe', 'next-visit');
+const logistic = await ours('our logistic', 'next-visit', { learner: ['logistic'] });
 const results = [
-  starter,
-  ours("SCOPE's recipe, logistic", 'next-visit-scope'),
-  ours("SCOPE's recipe, forest", 'next-visit-scope', { learner: 'forest' }),
+  logistic,
+  await ours('shared network', 'next-visit', { learner: ['network'] }),
+  await ours("SCOPE's recipe, logistic", 'next-visit-scope'),
+  await ours("SCOPE's recipe, forest", 'next-visit-scope', { learner: ['forest'] }),
+  await ours('shared network, pretrained', 'next-visit', { learner: ['network'] }, [
+    await trainSplitOf('meps-years'),
+    await trainSplitOf('meps-visits-icd9'),
+  ]),
   ...peers(),
 ];
-const peer = results.find(({ name }) => name === 'peer: logistic');
+await engine.close();
 
 console.log(`${cpus().length} cores of ${cpus()[0].model}, Node ${process.version}`);
-console.log(`meps-visits, held_out: ${starter.rows} visits, ${starter.labels} categories\n`);
+console.log(`meps-visits, held_out: ${logistic.rows} visits, ${logistic.labels} categories\n`);
 console.log(
   formatTable(
     ['', 'recall@10', 'new recall@10', 'median AUROC', 'new median AUROC', 'CPU s'],
     results.map((r) => [r.name, ...Object.keys(FIGURES).map((figure) => formatScore(r[figure])), r.seconds.toFixed(1)]),
   ),
 );
-console.log(`\nThe starter recipe took 1/${(peer.seconds / starter.seconds).toFixed(1)} of scikit-learn's CPU time.`);
 
-const misses = Object.keys(FIGURES).filter((figure) => starter[figure] < peer[figure]);
-if (starter.seconds > peer.seconds * MAX_SHARE_OF_PEER_TIME) misses.push('CPU time');
-if (starter.rows !== peer.rows || starter.labels !== peer.labels) misses.push('the same rows and labels');
-if (misses.length > 0) {
-  console.error(`Missed against scikit-learn's logistic regression: ${misses.join(', ')}`);
-  process.exitCode = 1;
+for (const { peer: name, figures, maxShareOfTime } of BARS) {
+  const peer = results.find((result) => result.name === `peer: ${name}`);
+  if (!peer) continue;
+  console.log(`\nOur logistic took 1/${(peer.seconds / logistic.seconds).toFixed(1)} of the ${name} peer's CPU time.`);
+  const misses = figures.filter((figure) => logistic[figure] < peer[figure]);
+  if (logistic.seconds > peer.seconds * maxShareOfTime) misses.push('CPU time');
+  if (logistic.rows !== peer.rows || logistic.labels !== peer.labels) misses.push('the same rows and labels');
+  if (misses.length > 0) {
+    console.error(`Missed against the ${name} peer: ${misses.join(', ')}`);
+    process.exitCode = 1;
+  }
 }

@@ -1,10 +1,12 @@
 import { z } from 'zod';
 import type { Weights } from '../learners/predictor.js';
-import { TASKS } from '../tasks/task.js';
 import { EVENT_KINDS } from '../timeline/timeline.js';
 
-/** Raised whenever an older reader would score a bundle wrongly: a change to these schemas, or to a feature's meaning. */
-export const FORMAT_VERSION = 1;
+/**
+ * Raised whenever an older reader would score a bundle wrongly: a change to the schemas, or to a feature's meaning.
+ * Each version has only added to the last, so one reader opens them all.
+ */
+export const FORMAT_VERSION = 2;
 export const BUNDLE_KIND = 'forechart-model';
 
 export const FILES = {
@@ -14,17 +16,28 @@ export const FILES = {
   logistic: 'logistic.onnx',
   boosted: 'boosted.onnx',
   bigru: 'bigru.onnx',
+  network: 'network.onnx',
+  recommender: 'recommender.onnx',
+  transformer: 'transformer.onnx',
+  recurrent: 'recurrent.onnx',
   embeddings: 'embeddings.f32',
   metrics: 'metrics.json',
   card: 'MODEL_CARD.md',
 } as const;
+
+/** The model of a label that was added to a bundle. */
+export const addedFile = (code: string): string => `added-${code}.onnx`;
+
+export function isBundleFile(name: string): boolean {
+  return Object.values<string>(FILES).includes(name) || /^added-[0-9A-Z]{3}\.onnx$/.test(name);
+}
 
 /** What every version of the manifest has. */
 export const envelopeSchema = z.object({ kind: z.literal(BUNDLE_KIND), formatVersion: z.int().positive() });
 
 /** The card has no checksum: a site adds its own monitoring and validation to it. */
 export const manifestSchema = envelopeSchema.extend({
-  sha256: z.partialRecord(z.enum(Object.values(FILES)), z.string()),
+  sha256: z.record(z.string().refine(isBundleFile), z.string()),
 });
 
 const rises = (values: readonly number[]): boolean => values.every((value, i) => i === 0 || value > values[i - 1]!);
@@ -35,16 +48,12 @@ export const curveSchema = z
     error: 'a curve must rise, knot by knot',
   });
 
-const labelSchema = z.object({
+export const labelSchema = z.object({
   code: z.string(),
   /** By stratum, an index into `curves`. */
   curves: z.tuple([z.int().nonnegative(), z.int().nonnegative()]),
   /** The share of training rows with the label. Reports draw their baselines from it. */
   prevalence: z.number(),
-  /** Next visit: the share of training rows where it came for the first time. */
-  newPrevalence: z.number().optional(),
-  /** Code audit: its folder of label files under a cohort's `tasks/`. */
-  labelFolder: z.string().optional(),
 });
 
 export const columnSchema = z.object({
@@ -57,25 +66,35 @@ export const columnSchema = z.object({
 
 export const rangeSchema = z.object({ measure: z.string(), low: z.number(), high: z.number() });
 
-export const descriptionSchema = z
+/** What the two built-in tasks' descriptions share. */
+export const builtInFields = {
+  starter: z.boolean(),
+  cohorts: z.array(z.string()),
+  lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.number().positive()),
+  ranges: z.array(rangeSchema),
+  curves: z.array(curveSchema),
+  /** The inputs of `weights.onnx`. */
+  columns: z.array(columnSchema),
+};
+
+export const namesItsCurves = z.refine<{ labels: { curves: number[] }[]; curves: unknown[] }>(
+  ({ labels, curves }) => labels.every((label) => label.curves.every((index) => index < curves.length)),
+  { error: 'a label names a curve that is not there' },
+);
+
+export const auditDescriptionSchema = z
   .object({
-    task: z.enum(TASKS),
-    starter: z.boolean(),
-    cohorts: z.array(z.string()),
-    lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.number().positive()),
-    ranges: z.array(rangeSchema),
-    labels: z.array(labelSchema).min(1),
-    curves: z.array(curveSchema),
-    columns: z.array(columnSchema),
+    task: z.literal('code-audit'),
+    ...builtInFields,
+    /** `labelFolder` holds its label files, under a cohort's `tasks/`. */
+    labels: z.array(labelSchema.extend({ labelFolder: z.string().optional() })).min(1),
   })
-  .refine(({ labels, curves }) => labels.every((label) => label.curves.every((index) => index < curves.length)), {
-    error: 'a label names a curve that is not there',
-  });
+  .check(namesItsCurves);
 
-export type Description = z.infer<typeof descriptionSchema>;
+export type AuditDescription = z.infer<typeof auditDescriptionSchema>;
+export type StoredColumn = z.infer<typeof columnSchema>;
 
-/** All that scoring needs. */
-export interface Bundle {
-  readonly description: Description;
+export interface AuditBundle {
+  readonly description: AuditDescription;
   readonly weights: Weights;
 }

@@ -3,9 +3,10 @@ import { inputsSchema } from '../features/onset/chart.js';
 import type { Weights } from '../learners/predictor.js';
 import { definitionSchema } from '../tasks/onset/definition.js';
 import { TASK_NAME } from '../tasks/task.js';
-import { type Bundle, columnSchema, curveSchema, rangeSchema } from './format.js';
+import { columnSchema, curveSchema, rangeSchema } from './format.js';
+import { transformerSchema } from './sequence.js';
 
-export const ONSET_LEARNERS = ['logistic', 'boosted', 'bigru'] as const;
+export const ONSET_LEARNERS = ['logistic', 'boosted', 'bigru', 'transformer'] as const;
 export type OnsetLearner = (typeof ONSET_LEARNERS)[number];
 
 /** The shares of people, in percent, for which a bundle knows the least risk. */
@@ -42,6 +43,10 @@ export const onsetDescriptionSchema = z
     bins: z.record(z.string(), z.tuple([z.number(), z.number()]).readonly()),
     tokens: z.array(z.string()),
     columns: z.array(columnSchema),
+    transformer: transformerSchema.optional(),
+  })
+  .refine(({ learners, transformer }) => !learners.includes('transformer') || transformer, {
+    error: 'the transformer is not described',
   })
   .refine(({ onset, labels }) => Object.keys(onset.outcomes).join() === labels.map(({ code }) => code).join(), {
     error: "the labels are not the task's outcomes",
@@ -53,7 +58,7 @@ export type OnsetLabel = z.output<typeof labelSchema>;
 /** One learner's part of a blend. Each gives log-odds. */
 export type Member =
   | { readonly learner: 'logistic' | 'boosted'; readonly weights: Weights }
-  | { readonly learner: 'bigru'; readonly graph: Uint8Array };
+  | { readonly learner: 'bigru' | 'transformer'; readonly graph: Uint8Array };
 
 export interface OnsetBundle {
   readonly description: OnsetDescription;
@@ -62,8 +67,8 @@ export interface OnsetBundle {
   readonly embeddings?: Float32Array;
 }
 
-export function isOnset(bundle: Bundle | OnsetBundle): bundle is OnsetBundle {
-  return 'members' in bundle;
+export function isOnset(bundle: { readonly description: object }): bundle is OnsetBundle {
+  return 'onset' in bundle.description;
 }
 
 export function usualRiskAt({ usualRisk }: OnsetLabel, age: number): number {

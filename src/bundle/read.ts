@@ -6,14 +6,22 @@ import type { Weights } from '../learners/predictor.js';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
 import {
-  type Bundle,
-  type Description,
-  descriptionSchema,
+  addedFile,
+  type AuditBundle,
+  auditDescriptionSchema,
   envelopeSchema,
   FILES,
   FORMAT_VERSION,
   manifestSchema,
+  type StoredColumn,
 } from './format.js';
+import {
+  fittedLabels,
+  networkParameters,
+  type NextVisitBundle,
+  type NextVisitDescription,
+  nextVisitDescriptionSchema,
+} from './next-visit.js';
 import { decodeWeights } from './onnx.js';
 import { type OnsetBundle, type OnsetDescription, onsetDescriptionSchema } from './onset.js';
 
@@ -23,23 +31,20 @@ export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
-export type AnyBundle = Bundle | OnsetBundle;
+export type AnyBundle = NextVisitBundle | AuditBundle | OnsetBundle;
+
+export function schemaFor(description: { readonly task?: unknown }): ZodType<AnyBundle['description']> {
+  if ('onset' in description) return onsetDescriptionSchema;
+  return description.task === 'code-audit' ? auditDescriptionSchema : nextVisitDescriptionSchema;
+}
+
+/** Reads one of a bundle's files, once its checksum has been checked. */
+type ReadFile = <T>(name: string, parse: (content: Buffer) => T) => T;
 
 /** Reads and verifies a bundle. `version` is a hash of all that decides its scores. */
 export function readBundle(dir: string): AnyBundle & { version: string } {
-  const manifestPath = join(dir, FILES.manifest);
-  if (!existsSync(manifestPath)) {
-    throw new ForechartError('invalid-bundle', `${dir} is not a model bundle: it has no ${FILES.manifest}`);
-  }
-  const envelope = readJsonFile(envelopeSchema.loose(), manifestPath, 'invalid-bundle');
-  if (envelope.formatVersion !== FORMAT_VERSION) {
-    const remedy = envelope.formatVersion > FORMAT_VERSION ? 'It is newer: upgrade Forechart' : 'Train it again';
-    const versions = `format version ${envelope.formatVersion}, and this Forechart reads version ${FORMAT_VERSION}`;
-    throw new ForechartError('invalid-bundle', `The model in ${dir} has ${versions}. ${remedy}`);
-  }
-  const checksums = validate(manifestSchema, envelope, 'invalid-bundle', manifestPath).sha256;
-
-  function readVerified<T>(name: keyof typeof checksums, parse: (content: Buffer) => T): T {
+  const checksums = readChecksums(dir);
+  const read: ReadFile = (name, parse) => {
     try {
       if (!existsSync(join(dir, name))) throw new Error('it is missing');
       const content = readFileSync(join(dir, name));
@@ -49,29 +54,74 @@ export function readBundle(dir: string): AnyBundle & { version: string } {
       const message = `The model in ${dir} is damaged. ${name}: ${(cause as Error).message}`;
       throw new ForechartError('invalid-bundle', message, { cause });
     }
-  }
+  };
 
-  const description = readVerified(FILES.description, (content) => {
+  const description = read(FILES.description, (content) => {
     const json = JSON.parse(content.toString()) as object;
-    const schema: ZodType<Description | OnsetDescription> =
-      'onset' in json ? onsetDescriptionSchema : descriptionSchema;
-    return validate(schema, json, 'invalid-bundle', 'it is malformed');
+    return validate(schemaFor(json), json, 'invalid-bundle', 'it is malformed');
   });
-  const decode = (name: keyof typeof checksums): Weights =>
-    readVerified(name, (content) => decodeWeights(content, description.labels.length, description.columns.length));
-  readVerified(FILES.metrics, () => undefined);
-  const deciding = Object.values(FILES).flatMap((name) => (name === FILES.metrics ? [] : (checksums[name] ?? [])));
+  read(FILES.metrics, () => undefined);
+  const names = new Set([...Object.values(FILES), ...Object.keys(checksums)]);
+  const deciding = [...names].flatMap((name) => (name === FILES.metrics ? [] : (checksums[name] ?? [])));
   const version = sha256(deciding.join('')).slice(0, VERSION_LENGTH);
-  if (!('onset' in description)) return { description, weights: decode(FILES.weights), version };
 
+  if ('onset' in description) return { ...readOnset(description, read, FILES.embeddings in checksums), version };
+  if (description.task === 'next-visit') return { ...readNextVisit(description, read), version };
+  return {
+    description,
+    weights: read(FILES.weights, weightsOf(description.labels.length, description.columns)),
+    version,
+  };
+}
+
+function readChecksums(dir: string): Record<string, string> {
+  const path = join(dir, FILES.manifest);
+  if (!existsSync(path)) {
+    throw new ForechartError('invalid-bundle', `${dir} is not a model bundle: it has no ${FILES.manifest}`);
+  }
+  const envelope = readJsonFile(envelopeSchema.loose(), path, 'invalid-bundle');
+  if (envelope.formatVersion > FORMAT_VERSION) {
+    const versions = `format version ${envelope.formatVersion}, and this Forechart reads up to version ${FORMAT_VERSION}`;
+    throw new ForechartError('invalid-bundle', `The model in ${dir} has ${versions}. It is newer: upgrade Forechart`);
+  }
+  return validate(manifestSchema, envelope, 'invalid-bundle', path).sha256;
+}
+
+const asItIs = (content: Buffer): Buffer => content;
+
+function weightsOf(outputs: number, columns: readonly StoredColumn[]): (content: Buffer) => Weights {
+  return (content) => decodeWeights(content, outputs, columns.length);
+}
+
+function readOnset(description: OnsetDescription, read: ReadFile, hasEmbeddings: boolean): OnsetBundle {
   const members = description.learners.map((learner) =>
-    learner === 'bigru'
-      ? { learner, graph: readVerified(FILES.bigru, (content) => content) }
-      : { learner, weights: decode(FILES[learner]) },
+    learner === 'bigru' || learner === 'transformer'
+      ? { learner, graph: read(FILES[learner], asItIs) }
+      : { learner, weights: read(FILES[learner], weightsOf(description.labels.length, description.columns)) },
   );
-  const embeddings =
-    FILES.embeddings in checksums
-      ? readVerified(FILES.embeddings, (content) => new Float32Array(new Uint8Array(content).buffer))
-      : undefined;
-  return { description, members, embeddings, version };
+  const embeddings = hasEmbeddings
+    ? read(FILES.embeddings, (content) => new Float32Array(new Uint8Array(content).buffer))
+    : undefined;
+  return { description, members, embeddings };
+}
+
+function readNextVisit(description: NextVisitDescription, read: ReadFile): NextVisitBundle {
+  const { columns, labels } = description;
+  const outputs = fittedLabels(description).length;
+  const network = (name: 'network' | 'recommender'): Uint8Array | undefined =>
+    description[name] &&
+    read(FILES[name], (content) => (networkParameters(content, description[name]!.columns, outputs), content));
+  const graph = (name: 'transformer' | 'recurrent'): Uint8Array | undefined =>
+    description[name] && read(FILES[name], asItIs);
+  return {
+    description,
+    weights: columns.length > 0 ? read(FILES.weights, weightsOf(outputs, columns)) : undefined,
+    graphs: {
+      network: network('network'),
+      recommender: network('recommender'),
+      transformer: graph('transformer'),
+      recurrent: graph('recurrent'),
+    },
+    added: labels.slice(outputs).map((label) => read(addedFile(label.code), weightsOf(1, label.columns!))),
+  };
 }

@@ -1,13 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import type { ZodType } from 'zod';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
-import { BUNDLE_KIND, descriptionSchema, envelopeSchema, FILES, FORMAT_VERSION } from './format.js';
+import { addedFile, BUNDLE_KIND, envelopeSchema, FILES, FORMAT_VERSION, isBundleFile } from './format.js';
+import { isNextVisit } from './next-visit.js';
 import { encodeWeights } from './onnx.js';
-import { isOnset, onsetDescriptionSchema } from './onset.js';
-import { type AnyBundle, readBundle, sha256 } from './read.js';
+import { isOnset } from './onset.js';
+import { type AnyBundle, readBundle, schemaFor, sha256 } from './read.js';
 
 /** What a bundle says to people. */
 export interface BundleRecord {
@@ -20,8 +20,7 @@ export function assertReplaceable(dir: string): void {
   if (!existsSync(dir)) return;
   const entries = statSync(dir).isDirectory() ? readdirSync(dir) : undefined;
   if (entries?.length === 0) return;
-  const bundleFiles: string[] = Object.values(FILES);
-  if (entries?.every((entry) => bundleFiles.includes(entry)) && hasManifest(dir)) return;
+  if (entries?.every(isBundleFile) && hasManifest(dir)) return;
   const message = `${dir} holds something other than a model bundle, and is left as it is. Name a new folder`;
   throw new ForechartError('invalid-input', message);
 }
@@ -30,8 +29,7 @@ export function assertReplaceable(dir: string): void {
 export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: BundleRecord): string {
   assertReplaceable(dir);
   const { description } = bundle;
-  const schema: ZodType = isOnset(bundle) ? onsetDescriptionSchema : descriptionSchema;
-  validate(schema, description, 'cannot-train', 'The fitted model is unusable');
+  validate(schemaFor(description), description, 'cannot-train', 'The fitted model is unusable');
   const checked = {
     [FILES.description]: oneItemALine(description),
     ...weightFiles(bundle),
@@ -56,12 +54,23 @@ export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: B
 }
 
 function weightFiles(bundle: AnyBundle): Record<string, Uint8Array> {
-  if (!isOnset(bundle)) return { [FILES.weights]: encodeWeights(bundle.weights) };
   const files: Record<string, Uint8Array> = {};
-  for (const member of bundle.members) {
-    files[FILES[member.learner]] = member.learner === 'bigru' ? member.graph : encodeWeights(member.weights);
+  if (isOnset(bundle)) {
+    for (const member of bundle.members) {
+      files[FILES[member.learner]] = 'graph' in member ? member.graph : encodeWeights(member.weights);
+    }
+    if (bundle.embeddings) files[FILES.embeddings] = new Uint8Array(bundle.embeddings.slice().buffer);
+    return files;
   }
-  if (bundle.embeddings) files[FILES.embeddings] = new Uint8Array(bundle.embeddings.slice().buffer);
+  if (bundle.weights) files[FILES.weights] = encodeWeights(bundle.weights);
+  if (isNextVisit(bundle)) {
+    const { graphs, added, description } = bundle;
+    for (const name of Object.keys(graphs) as (keyof typeof graphs)[])
+      if (graphs[name]) files[FILES[name]] = graphs[name];
+    added.forEach((weights, i) => {
+      files[addedFile(description.labels.at(i - added.length)!.code)] = encodeWeights(weights);
+    });
+  }
   return files;
 }
 

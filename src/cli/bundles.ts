@@ -10,7 +10,10 @@ export interface BundleOptions {
 }
 
 /** The bundle that `--model` names, or else the config's or the starter for `--task`. */
-export function chooseBundle({ task, model }: BundleOptions, config: Config): AnyBundle & { version: string } {
+export function chooseBundle(
+  { task, model }: BundleOptions,
+  config: Config,
+): AnyBundle & { version: string; dir: string } {
   const folders = modelFolders(config);
   const dir = model ?? folders.get(task ?? '');
   if (dir === undefined) {
@@ -20,7 +23,7 @@ export function chooseBundle({ task, model }: BundleOptions, config: Config): An
     );
   }
   const bundle = readBundle(dir);
-  if (task === undefined || task === bundle.description.task) return bundle;
+  if (task === undefined || task === bundle.description.task) return { ...bundle, dir };
   throw new ForechartError('invalid-input', `${dir} is a model for ${bundle.description.task}, not ${task}`);
 }
 

@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
+import { calibrateCommand } from './calibrate.js';
 import { demoCommand } from './demo.js';
 import { evaluateCommand } from './evaluate.js';
 import { explainCommand } from './explain.js';
@@ -23,6 +24,7 @@ program.addCommand(predictCommand());
 program.addCommand(scoreCommand());
 program.addCommand(trainCommand());
 program.addCommand(evaluateCommand());
+program.addCommand(calibrateCommand());
 program.addCommand(explainCommand());
 program.addCommand(nearestCommand());
 

@@ -27,3 +27,11 @@ export function parseCount(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number from 1 up.');
 }
+
+/** `e11, I10` → `E11`, `I10` */
+export function parseCategories(text: string): string[] {
+  const codes = text.split(',').map((code) => code.trim().toUpperCase());
+  const wrong = codes.find((code) => !/^[A-Z][0-9A-Z]{2}$/.test(code));
+  if (wrong === undefined) return [...new Set(codes)];
+  throw new InvalidArgumentError(`"${wrong}" is not an ICD-10-CM category of three characters, such as E11.`);
+}

@@ -1,8 +1,10 @@
-import { ONSET_LEARNERS, type OnsetLearner } from '../bundle/onset.js';
+import type { NextVisitBundle } from '../bundle/next-visit.js';
+import { ONSET_LEARNERS } from '../bundle/onset.js';
 import { ForechartError } from '../platform/errors.js';
 import { STARTER_TASKS } from '../tasks/task.js';
+import { LEARNERS, type NextVisitRecipe } from '../training/next-visit/recipe.js';
 import type { OnsetRecipe } from '../training/onset/recipe.js';
-import { type NextVisitRecipe, readRecipe, type Recipe, starterRecipePath } from '../training/recipe.js';
+import { readRecipe, type Recipe, starterRecipePath } from '../training/recipe.js';
 
 /** The options of `train` that choose a recipe and change it. */
 export interface RecipeFlags {
@@ -15,44 +17,110 @@ export interface RecipeFlags {
   /** False for `--no-label-files`. */
   readonly labelFiles: boolean;
   readonly seed?: number;
+  readonly preset?: NextVisitRecipe['transformer']['preset'];
+  readonly pretrain?: readonly string[];
+  readonly from?: string;
 }
 
 /** The paper's 60:40. */
 const NEGATIVES_PER_POSITIVE = 1.5;
 
-function refuse(task: string, misfits: Record<string, unknown>): void {
+function invalid(message: string): never {
+  throw new ForechartError('invalid-input', message);
+}
+
+/** Refuses the first of the flags that is set. */
+export function refuse(what: string, misfits: Record<string, unknown>): void {
   const flag = Object.keys(misfits).find((name) => misfits[name]);
-  if (flag) throw new ForechartError('invalid-input', `${flag} is not for ${task}`);
+  if (flag) invalid(`${flag} is not for ${what}`);
+}
+
+function learnersAmong<Name extends string>(
+  all: readonly Name[],
+  task: string,
+  { learner }: RecipeFlags,
+): Name[] | undefined {
+  const other = learner?.find((name) => !all.includes(name as Name));
+  if (other !== undefined) invalid(`--learner ${other} is not for ${task}, which takes ${all.join(', ')}`);
+  return learner as Name[] | undefined;
+}
+
+function withPreset<T extends { preset: string }>(
+  transformer: T,
+  learners: readonly string[],
+  { preset }: RecipeFlags,
+): T {
+  if (preset && !learners.includes('transformer'))
+    invalid("--preset is the transformer's size: add --learner transformer");
+  return preset ? { ...transformer, preset, architecture: {} } : transformer;
 }
 
 function forOnset(recipe: OnsetRecipe, flags: RecipeFlags): OnsetRecipe {
-  const isOurs = (name: string): name is OnsetLearner => ONSET_LEARNERS.some((learner) => learner === name);
-  refuse(recipe.task, { '--calibration': flags.calibration, '--learner forest': flags.learner?.includes('forest') });
-  const learners = flags.learner && [...new Set(flags.learner.filter(isOurs))];
+  refuse(recipe.task, { '--calibration': flags.calibration });
+  if (flags.pretrain)
+    invalid(`--pretrain is not for ${recipe.task}. Pretrain a next-visit transformer, and give it to --from`);
+  // A model to start from is there to be fine-tuned.
+  const andFrom = (names: OnsetRecipe['learners']): OnsetRecipe['learners'] =>
+    flags.from ? [...new Set([...names, 'transformer' as const])] : names;
+  const learners = learnersAmong(ONSET_LEARNERS, recipe.task, flags) ?? andFrom(recipe.learners);
   const outcomes = Object.entries(recipe.onset.outcomes).map(
     ([code, outcome]) => [code, flags.labelFiles ? outcome : { ...outcome, labelFolder: undefined }] as const,
   );
   return {
     ...recipe,
-    ...(learners && { learners, keep: undefined }),
+    learners,
+    keep: flags.learner ? undefined : recipe.keep && andFrom(recipe.keep),
     onset: { ...recipe.onset, outcomes: Object.fromEntries(outcomes) },
     negativesPerPositive: flags.underSample ? NEGATIVES_PER_POSITIVE : recipe.negativesPerPositive,
     bigru: { ...recipe.bigru, embeddings: flags.embeddings ?? recipe.bigru.embeddings },
+    transformer: withPreset(recipe.transformer, learners, flags),
   };
 }
 
 function forNextVisit(recipe: NextVisitRecipe, flags: RecipeFlags): NextVisitRecipe {
-  const [learner = recipe.learner, ...more] = flags.learner ?? [];
-  if ((learner !== 'logistic' && learner !== 'forest') || more.length > 0) {
-    throw new ForechartError('invalid-input', 'next-visit takes one --learner: logistic or forest');
-  }
+  const isScope = (name: string): boolean => name === 'logistic' || name === 'forest';
+  const chosen = learnersAmong(LEARNERS, recipe.task, flags) ?? (flags.underSample && recipe.learner.filter(isScope));
+  const learner = chosen ?? recipe.learner;
+  const keep = chosen ? undefined : recipe.keep;
   const sampling = flags.underSample ? { method: 'under-sample' as const } : recipe.sampling;
   const calibration = flags.calibration ?? (flags.underSample ? 'per-label' : recipe.calibration);
-  if (sampling.method === 'under-sample' && calibration === 'pooled') {
+  const isUnderSampled = sampling.method === 'under-sample' && learner.some(isScope);
+
+  if (flags.underSample && !isUnderSampled) invalid('--under-sample is for the logistic and forest learners');
+  if (isUnderSampled && calibration === 'pooled') {
     const reason = "it hides each label's prevalence, which one curve for all labels cannot restore";
-    throw new ForechartError('invalid-input', `Under-sampling needs per-label calibration: ${reason}`);
+    invalid(`Under-sampling needs per-label calibration: ${reason}`);
   }
-  return { ...recipe, sampling, calibration, learner };
+  if (learner.length > 1 && (isUnderSampled || learner.includes('forest'))) {
+    invalid('A forest or an under-sampled model gives no log-odds that others can be blended with: train it alone');
+  }
+  if (keep?.some((name) => !learner.includes(name))) invalid("The recipe's keep must be among its learners");
+  if (flags.pretrain && !learner.includes('network') && !learner.includes('transformer')) {
+    invalid('--pretrain is for the network and transformer learners');
+  }
+  return {
+    ...recipe,
+    sampling,
+    calibration,
+    learner,
+    keep,
+    transformer: withPreset(recipe.transformer, learner, flags),
+  };
+}
+
+/** Throws unless the bundle has something that the recipe would start from. */
+export function checkStart(recipe: Recipe, { description }: NextVisitBundle, flags: RecipeFlags): void {
+  const has = (['network', 'transformer'] as const).filter((name) => description[name]);
+  const learners: readonly string[] = 'onset' in recipe ? recipe.learners : 'learner' in recipe ? recipe.learner : [];
+  if (!has.some((name) => learners.includes(name))) {
+    const advice =
+      has.length > 0 && !('onset' in recipe) ? `Add --learner ${has.join()}` : 'Name a model that has a transformer';
+    invalid(
+      `${flags.from} has ${has.length > 0 ? `a ${has.join(' and a ')}` : 'no network'}, and this run trains ${learners.join(', ')}. ${advice}`,
+    );
+  }
+  if (flags.preset && description.transformer)
+    invalid(`--preset is not for use with --from: the transformer keeps its size`);
 }
 
 export function chooseRecipe(flags: RecipeFlags): Recipe {
@@ -69,9 +137,11 @@ export function chooseRecipe(flags: RecipeFlags): Recipe {
   if ('onset' in recipe) return forOnset(recipe, flags);
   refuse(recipe.task, { '--embeddings': flags.embeddings, '--no-label-files': !flags.labelFiles });
   if (recipe.task === 'next-visit') return forNextVisit(recipe, flags);
-  const other = flags.learner?.find((name) => name !== 'logistic');
+  learnersAmong(['logistic'], recipe.task, flags);
   refuse(recipe.task, {
-    [`--learner ${other}`]: other,
+    '--from': flags.from,
+    '--pretrain': flags.pretrain,
+    '--preset': flags.preset,
     '--calibration': flags.calibration,
     '--under-sample': flags.underSample,
   });

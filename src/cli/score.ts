@@ -26,14 +26,12 @@ export function scoreCommand(): Command {
 }
 
 async function score(dir: string, options: Options): Promise<void> {
-  const { coverageOf } = await import('../evaluation/coverage.js');
-  const { formatCoverage } = await import('../evaluation/format.js');
   const { formatCount } = await import('../evaluation/table.js');
   const { parseAsOf } = await import('../platform/time.js');
   const { scoreToCsv } = await import('../population/score.js');
   const { modelOf } = await import('../scoring/model.js');
-  const { readCohort } = await import('../sources/meds/meds.js');
   const { chooseBundle } = await import('./bundles.js');
+  const { readCohorts } = await import('./cohorts.js');
   const { withEngine } = await import('./engine.js');
   const { loadSite } = await import('./site.js');
 
@@ -45,9 +43,8 @@ async function score(dir: string, options: Options): Promise<void> {
   const bundle = chooseBundle(options, config);
   await withEngine(options.device, async (engine) => {
     const model = await modelOf(bundle, engine);
-    const cohort = await readCohort(dir, { split: options.split, terminology });
-    console.log(`${formatCoverage(cohort.name, coverageOf(cohort))}\n`);
-    const people = [...cohort.splits.values()].flat();
+    const [cohort] = await readCohorts([dir], { split: options.split, terminology });
+    const people = [...cohort!.splits.values()].flat();
     const { rows, outOfRange } = await scoreToCsv(model, people, at, options.out);
     console.log(`Wrote ${formatCount(rows)} rows for ${formatCount(people.length)} patients to ${options.out}`);
     if (outOfRange > 0) {

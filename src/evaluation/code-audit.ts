@@ -1,4 +1,4 @@
-import type { Bundle } from '../bundle/format.js';
+import type { AuditBundle } from '../bundle/format.js';
 import { createScorer } from '../scoring/scorer.js';
 import type { AuditExample } from '../tasks/code-audit.js';
 import {
@@ -32,7 +32,7 @@ export interface AuditFigures {
 
 const EDGES = [0, 0.05, 0.2, 0.5, 0.8, 1];
 
-export function evaluateCodeAudit(bundle: Bundle, examples: readonly AuditExample[]): AuditFigures {
+export function evaluateCodeAudit(bundle: AuditBundle, examples: readonly AuditExample[]): AuditFigures {
   const scorer = createScorer(bundle);
   const probabilities = examples.map((example) => scorer.score(example.timeline, example).probabilities);
   return auditFigures(scorer.labels, examples, probabilities);

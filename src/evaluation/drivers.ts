@@ -19,7 +19,7 @@ export async function cohortDrivers(
   examples: readonly (Example & { readonly truth: readonly (boolean | undefined)[] })[],
 ): Promise<CohortDriver[][]> {
   const sums = model.labels.map(() => new Map<string, CohortDriver>());
-  for await (const some of scoreEach(model, examples)) {
+  for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
     for (const [{ truth }, scores] of some) {
       for (const [label, byToken] of sums.entries()) {
         if (truth[label] === undefined) continue;

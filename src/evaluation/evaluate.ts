@@ -1,3 +1,4 @@
+import { isNextVisit } from '../bundle/next-visit.js';
 import { isOnset } from '../bundle/onset.js';
 import type { AnyBundle } from '../bundle/read.js';
 import { modelOf } from '../scoring/model.js';
@@ -7,11 +8,12 @@ import { readOnsetExamples } from '../tasks/onset/examples.js';
 import type { Engine } from '../tensor/engine.js';
 import { type AuditFigures, evaluateCodeAudit } from './code-audit.js';
 import { evaluateNextVisit, type NextVisitFigures } from './next-visit.js';
+import { evaluateExtras, type ExtraFigures } from './next-visit-extras.js';
 import { evaluateOnset, type OnsetFigures } from './onset.js';
 
 /** A model's figures on one part of one cohort. */
 export type Report = { readonly cohort: string; readonly split: string } & (
-  NextVisitFigures | AuditFigures | OnsetFigures
+  (NextVisitFigures & ExtraFigures) | AuditFigures | OnsetFigures
 );
 
 export async function evaluate(bundle: AnyBundle, cohort: Cohort, split: string, engine: Engine): Promise<Report> {
@@ -27,12 +29,13 @@ export async function evaluate(bundle: AnyBundle, cohort: Cohort, split: string,
       )),
     };
   }
-  const { task, labels } = bundle.description;
-  if (task === 'next-visit') {
-    const model = await modelOf(bundle, engine);
-    return { ...where, ...(await evaluateNextVisit(model, labels, cohort.splits.get(split) ?? [])) };
+  if (isNextVisit(bundle)) {
+    const { labels, recommender } = bundle.description;
+    const [model, people] = [await modelOf(bundle, engine), cohort.splits.get(split) ?? []];
+    const figures = await evaluateNextVisit(model, labels, people);
+    return { ...where, ...figures, ...(await evaluateExtras(model, labels, people, recommender !== undefined)) };
   }
-  const folders = labels.map(({ code, labelFolder }) => labelFolder ?? code);
+  const folders = bundle.description.labels.map(({ code, labelFolder }) => labelFolder ?? code);
   const examples = (await readAuditExamples(cohort, folders)).filter((example) => example.split === split);
   return { ...where, ...evaluateCodeAudit(bundle, examples) };
 }

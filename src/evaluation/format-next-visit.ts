@@ -1,5 +1,6 @@
 import { MIN_CATEGORIES, MIN_PEOPLE } from './breakdown.js';
 import { bandTable } from './format-bands.js';
+import type { ExtraFigures, Recalls } from './next-visit-extras.js';
 import type { GroupFigures, NextVisitFigures } from './next-visit.js';
 import type { RankingScores } from './ranking.js';
 import { formatCount, formatScore, formatTable } from './table.js';
@@ -8,7 +9,7 @@ const LEGEND =
   `In brackets: own history, then most common. A dash: fewer than ${MIN_PEOPLE} people, or than ${MIN_CATEGORIES} categories with enough cases. ` +
   "Each group's median is over the categories that it has enough cases of, so compare it with its own baseline first.";
 
-export function nextVisitTables(figures: NextVisitFigures): string[] {
+export function nextVisitTables(figures: NextVisitFigures & ExtraFigures): string[] {
   const { labels, byCategory, byVisit, calibration } = figures;
   const rankers: [string, RankingScores][] = [
     ['this model', figures.model],
@@ -31,6 +32,7 @@ export function nextVisitTables(figures: NextVisitFigures): string[] {
         ...[s.coverageError, s.newCoverageError].map((depth) => depth?.toFixed(1) ?? '-'),
       ]),
     ),
+    ...extraTables(figures),
     formatTable(
       ['by', 'group', 'categories', 'median AUROC', 'new', 'recurring'],
       byCategory.map((group) =>
@@ -47,6 +49,42 @@ export function nextVisitTables(figures: NextVisitFigures): string[] {
     bandTable('recurring', calibration.recurring),
     bandTable('new', calibration.new),
   ];
+}
+
+function extraTables({ anyCategory, recommender, generated }: ExtraFigures): string[] {
+  const row = (name: string, ...scores: (number | undefined)[]): string[] => [name, ...scores.map(formatScore)];
+  const recalls = ({ recallAt3, recallAt10 }: Recalls): (number | undefined)[] => [recallAt3, recallAt10];
+  const tables = [
+    formatTable(
+      [`any category (${Math.round(100 * (anyCategory.share ?? 0))}% are labels)`, 'recall@3', 'recall@10'],
+      [
+        row('this model', ...recalls(anyCategory.model)),
+        row('own history, then most common', ...recalls(anyCategory.ownHistory)),
+      ],
+    ),
+  ];
+  if (recommender) {
+    const { rows, model, withoutIt } = recommender;
+    tables.push(
+      formatTable(
+        [`one code entered (${formatCount(rows)} visits have more)`, 'recall@3', 'recall@10', 'expected / observed'],
+        [
+          row('the recommender', ...recalls(model), model.expectedOverObserved),
+          row('the ranking from before the visit', ...recalls(withoutIt), withoutIt.expectedOverObserved),
+        ],
+      ),
+    );
+  }
+  if (generated) {
+    const named = { 'the transformer': generated.model, 'the last visit again': generated.lastVisit };
+    tables.push(
+      formatTable(
+        ['generated visit', 'precision', 'recall', 'exactly right'],
+        Object.entries(named).map(([name, { precision, recall, exact }]) => row(name, precision, recall, exact)),
+      ),
+    );
+  }
+  return tables;
 }
 
 function groupRow<Figure extends string>(

@@ -107,7 +107,7 @@ async function fillByModel(
 ): Promise<void> {
   const { length } = model.labels;
   let cell = 0;
-  for await (const some of scoreEach(model, examples)) {
+  for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
     for (const [, { probabilities }] of some) {
       for (let label = 0; label < length; label++) scores[cell++] = probabilities[label]!;
     }

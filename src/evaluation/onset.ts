@@ -42,7 +42,8 @@ export async function predictAll(
   engine: Engine,
 ): Promise<Predictions> {
   const predictions: ArrayLike<number>[] = [];
-  for await (const some of scoreEach(await modelOf(bundle, engine), examples)) {
+  const model = await modelOf(bundle, engine);
+  for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
     for (const [, { probabilities }] of some) predictions.push(probabilities);
   }
   return predictions;

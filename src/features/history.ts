@@ -17,6 +17,8 @@ export interface History {
   readonly trails: readonly Trail[];
   /** The distinct days with any diagnosis, as in `Trail`. */
   readonly diagnosisDaysAgo: readonly number[];
+  /** The diagnosis categories that the chart has only from before the lookback. */
+  older(): Trail[];
 }
 
 const CATEGORY_TOKEN_LENGTH = 'ICD10CM/E11'.length;
@@ -25,28 +27,40 @@ const CATEGORY_TOKEN_LENGTH = 'ICD10CM/E11'.length;
  * What was known at the occasion, apart from its own visit. Only whole days count, so repeating a record changes
  * nothing. An undated event is there whatever the lookback, and has no day.
  */
-export function historyOf(timeline: Timeline, { at, visit }: Occasion, lookback: Lookback): History {
+export function historyOf(timeline: Timeline, { at, visit, entered }: Occasion, lookback: Lookback): History {
   const today = utcDay(at);
   const trails = new Map<string, Trail>();
+  const earlier: TimelineEvent[] = [];
   const diagnosisDaysAgo: number[] = [];
   for (const event of timeline.events) {
     const windowDays = lookback[event.kind];
-    if (windowDays === undefined || event.known > at) continue;
-    const daysAgo = today - utcDay(event.time);
-    if (daysAgo >= windowDays && !event.undated) continue;
+    if (windowDays === undefined || event.known > at || entered?.includes(event)) continue;
     if (visit && event.visit !== undefined && (event.visit === visit.id || visit.parts?.includes(event.visit)))
       continue;
-
+    const daysAgo = today - utcDay(event.time);
     const isDiagnosis = event.kind === 'diagnosis';
-    const token = isDiagnosis ? event.code.slice(0, CATEGORY_TOKEN_LENGTH) : event.code;
-    let trail = trails.get(token);
-    if (!trail) trails.set(token, (trail = { kind: event.kind, token, events: [], daysAgo: [] }));
-    trail.events.push(event);
-    if (event.undated) continue;
-    addDay(trail.daysAgo, daysAgo);
-    if (isDiagnosis) addDay(diagnosisDaysAgo, daysAgo);
+    if (daysAgo < windowDays || event.undated) {
+      extendTrail(trails, event, daysAgo);
+      if (isDiagnosis && !event.undated) addDay(diagnosisDaysAgo, daysAgo);
+    } else if (isDiagnosis) earlier.push(event);
   }
-  return { trails: [...trails.values()], diagnosisDaysAgo };
+  const older = (): Trail[] => trailsOf(earlier, at).filter(({ token }) => !trails.has(token));
+  return { trails: [...trails.values()], diagnosisDaysAgo, older };
+}
+
+/** The events must be oldest first. */
+export function trailsOf(events: readonly TimelineEvent[], at: number): Trail[] {
+  const trails = new Map<string, Trail>();
+  for (const event of events) extendTrail(trails, event, utcDay(at) - utcDay(event.time));
+  return [...trails.values()];
+}
+
+function extendTrail(trails: Map<string, Trail>, event: TimelineEvent, daysAgo: number): void {
+  const token = event.kind === 'diagnosis' ? event.code.slice(0, CATEGORY_TOKEN_LENGTH) : event.code;
+  let trail = trails.get(token);
+  if (!trail) trails.set(token, (trail = { kind: event.kind, token, events: [], daysAgo: [] }));
+  trail.events.push(event);
+  if (!event.undated) addDay(trail.daysAgo, daysAgo);
 }
 
 function addDay(days: number[], day: number): void {

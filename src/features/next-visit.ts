@@ -1,3 +1,4 @@
+import { YEAR_MS } from '../platform/time.js';
 import type { EventKind, Sex } from '../timeline/timeline.js';
 import { demographicFeatures, scaledAge } from './demographics.js';
 import type { Extent, Feature } from './feature.js';
@@ -5,18 +6,27 @@ import type { History, Trail } from './history.js';
 
 /** The subject of the features that describe the chart as a whole. No chart entry stands behind them. */
 export const WHOLE_CHART = 'chart';
+/** The subject of the time of year. */
+export const SEASON = 'season';
+/** Begins the subject of a category that the visit already has: `entered ICD10CM/I10`. */
+export const ENTERED = 'entered ';
+
+/** The measure that tells a hospital's records, which list all that a patient has, from an office's. */
+export const DENSITY = 'diagnoses a visit';
 
 /** What can be said about a code of each kind. A recipe chooses among these. */
 export const ASPECTS = {
   diagnosis: ['present', 'diluted', 'days', 'last', 'recent', 'fading', 'share', 'streak', 'crowded', 'age'],
   measurement: ['present', 'value'],
-  drug: ['present'],
+  drug: ['present', 'diluted'],
   procedure: ['present'],
   insurance: ['present'],
 } as const satisfies Record<EventKind, readonly string[]>;
 
-const RECENT_DAYS = 60;
-const FADING_DAYS = 300;
+export const RECENT_DAYS = 60;
+export const FADING_DAYS = 300;
+/** Up to this many drugs count in full. */
+const UNDILUTED_DRUGS = 4;
 /** The weight of a day with diagnoses, relative to the one after it. */
 const STREAK_DECAY = 0.6;
 
@@ -27,11 +37,12 @@ export function nextVisitFeatures(history: History, age: number | undefined, sex
   const categories = countKind(history, 'diagnosis');
   const lastDay = days.at(-1) ?? Infinity;
   const crowding = Math.log1p(categories) / 2;
-  const addWhole = (aspect: string, value: number): number =>
-    features.push({ name: WHOLE_CHART, aspect, subject: WHOLE_CHART, value, events: [] });
-  addWhole('categories', crowding);
-  addWhole('days', Math.log1p(days.length) / 2);
-  addWhole('recent', Math.exp(-lastDay / RECENT_DAYS));
+  features.push(
+    wholeChartFeature('categories', crowding),
+    wholeChartFeature('days', Math.log1p(days.length) / 2),
+    wholeChartFeature('recent', Math.exp(-lastDay / RECENT_DAYS)),
+  );
+  const drugShare = Math.min(1, Math.sqrt(UNDILUTED_DRUGS / countKind(history, 'drug')));
 
   for (const trail of history.trails) {
     const { token, events, daysAgo } = trail;
@@ -41,6 +52,8 @@ export function nextVisitFeatures(history: History, age: number | undefined, sex
     if (trail.kind === 'measurement') {
       const latest = events.findLast(({ value }) => value !== undefined);
       if (latest) add('value', latest.value!);
+    } else if (trail.kind === 'drug') {
+      add('diluted', drugShare);
     } else if (trail.kind === 'diagnosis') {
       const since = daysAgo.at(-1) ?? Infinity;
       const streak = streakOf(trail, days);
@@ -58,11 +71,60 @@ export function nextVisitFeatures(history: History, age: number | undefined, sex
   return features;
 }
 
+/** Two harmonics of the year, for colds, allergies and the like. */
+export function seasonFeatures(at: number): Feature[] {
+  const angle = (2 * Math.PI * at) / YEAR_MS;
+  const aspects = {
+    winter: Math.cos(angle),
+    spring: Math.sin(angle),
+    solstices: Math.cos(2 * angle),
+    'February and August': Math.sin(2 * angle),
+  };
+  return Object.entries(aspects).map(([aspect, value]) => ({
+    name: SEASON,
+    aspect,
+    subject: SEASON,
+    value,
+    events: [],
+  }));
+}
+
+/** More about the chart as a whole, which only a network reads. */
+export function densityFeatures(history: History): Feature[] {
+  const days = history.diagnosisDaysAgo;
+  const aspects = {
+    fading: Math.exp(-(days.at(-1) ?? Infinity) / FADING_DAYS),
+    span: Math.log1p((days[0] ?? 0) / 30) / 3,
+    'categories a day': Math.log1p(categoriesADay(history)) - 0.7,
+    drugs: Math.log1p(countKind(history, 'drug')) / 2,
+  };
+  return Object.entries(aspects).map(([aspect, value]) => wholeChartFeature(aspect, value));
+}
+
+export function enteredFeatures(entered: readonly Trail[]): Feature[] {
+  const value = 1 / Math.sqrt(entered.length);
+  return [
+    wholeChartFeature('entered', Math.log1p(entered.length)),
+    ...entered.map(({ token, events }) => ({
+      name: token,
+      aspect: 'entered',
+      subject: ENTERED + token,
+      value,
+      events,
+    })),
+  ];
+}
+
+function wholeChartFeature(aspect: string, value: number): Feature {
+  return { name: WHOLE_CHART, aspect, subject: WHOLE_CHART, value, events: [] };
+}
+
 /** Only the kinds that the model reads are measured. */
 export function historyExtent(history: History, kinds: readonly string[]): Extent {
   const extent: Extent = {};
   if (kinds.includes('diagnosis')) {
     extent['distinct diagnoses'] = countKind(history, 'diagnosis');
+    extent[DENSITY] = categoriesADay(history);
     extent['days with diagnoses'] = history.diagnosisDaysAgo.length;
     extent['days since the last diagnosis'] =
       history.diagnosisDaysAgo.at(-1) ?? (countKind(history, 'diagnosis') > 0 ? undefined : 0);
@@ -74,7 +136,7 @@ export function historyExtent(history: History, kinds: readonly string[]): Exten
 }
 
 /** The share of the days with diagnoses that have this one, the latest counting most. */
-function streakOf({ daysAgo }: Trail, allDaysAgo: readonly number[]): number {
+export function streakOf({ daysAgo }: Trail, allDaysAgo: readonly number[]): number {
   let streak = 0;
   let weight = 1 - STREAK_DECAY;
   for (let day = allDaysAgo.length - 1, own = daysAgo.length - 1; own >= 0 && weight > 1e-4; day--) {
@@ -85,6 +147,11 @@ function streakOf({ daysAgo }: Trail, allDaysAgo: readonly number[]): number {
     weight *= STREAK_DECAY;
   }
   return streak;
+}
+
+function categoriesADay({ trails, diagnosisDaysAgo }: History): number {
+  const entries = trails.reduce((sum, { kind, daysAgo }) => sum + (kind === 'diagnosis' ? daysAgo.length : 0), 0);
+  return entries / Math.max(1, diagnosisDaysAgo.length);
 }
 
 function countKind({ trails }: History, kind: EventKind): number {

@@ -14,7 +14,7 @@ export interface Excursion extends Range {
 /** The share of training charts that may lie beyond each end. */
 const TAIL = 0.001;
 /** Little of these is no surprise, whatever the cohort: a survey by month has no visit from last week. */
-const BOUNDED_ABOVE_ONLY = ['days since the last diagnosis', 'days with diagnoses'];
+const BOUNDED_ABOVE_ONLY = ['days since the last diagnosis', 'days with diagnoses', 'diagnoses a visit'];
 
 /**
  * Ranges that hold the usual charts of each group, however small it is beside the others.

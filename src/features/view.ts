@@ -1,36 +1,60 @@
-import type { Occasion, Task } from '../tasks/task.js';
-import { ageInYears, categoryOf, type Timeline } from '../timeline/timeline.js';
+// The one path from a chart to features, for training and for serving.
+
+import { DAY_MS, utcDay } from '../platform/time.js';
+import type { Occasion } from '../tasks/task.js';
+import { once } from '../terminology/memo.js';
+import { ageInYears, type Sex, type Timeline } from '../timeline/timeline.js';
 import type { Extent, Feature, Lookback } from './feature.js';
-import { historyOf } from './history.js';
-import { historyExtent, nextVisitFeatures } from './next-visit.js';
+import { type History, historyOf, type Trail, trailsOf } from './history.js';
+import { historyExtent, nextVisitFeatures, seasonFeatures } from './next-visit.js';
 import { stayFeatures } from './stay/features.js';
 
 /** Cases that are calibrated apart: a new and a recurring diagnosis, or an outpatient visit and a hospital stay. */
 export type Stratum = 0 | 1;
 
-/** A chart as one model sees it on one occasion. */
-export interface ChartView {
+/** A visit as the code audit sees it. */
+export interface StayView {
   readonly features: readonly Feature[];
   readonly extent: Extent;
-  stratumOf(label: string): Stratum;
+  readonly stratum: Stratum;
 }
 
-/** The one path from a chart to features, for training and for serving. */
-export function viewChart(task: Task, lookback: Lookback, timeline: Timeline, occasion: Occasion): ChartView {
-  const age = ageInYears(timeline, occasion.at);
-  const person = { age, sex: timeline.sex && Number(timeline.sex === 'female') };
-  if (task === 'code-audit') {
-    const stratum = occasion.visit?.code === 'Visit/IP' ? 1 : 0;
-    return { features: stayFeatures(timeline, occasion.at, occasion.visit), extent: person, stratumOf: () => stratum };
-  }
-  const history = historyOf(timeline, occasion, lookback);
-  let recurring: Set<string> | undefined;
+/** A chart as a next-visit model sees it on one occasion. */
+export interface HistoryView extends History {
+  readonly at: number;
+  readonly age?: number;
+  readonly sex?: Sex;
+  /** The categories that the visit already has. */
+  readonly entered: readonly Trail[];
+  readonly extent: Extent;
+  /** Made once, if any learner asks. */
+  features(): readonly Feature[];
+}
+
+const personOf = (age: number | undefined, sex: Sex | undefined): Extent => ({
+  age,
+  sex: sex && Number(sex === 'female'),
+});
+
+export function viewStay(timeline: Timeline, { at, visit }: Occasion): StayView {
   return {
-    features: nextVisitFeatures(history, age, timeline.sex),
-    extent: Object.assign(historyExtent(history, Object.keys(lookback)), person),
-    stratumOf(label) {
-      recurring ??= new Set(history.trails.filter((t) => t.kind === 'diagnosis').map((t) => categoryOf(t.token)));
-      return recurring.has(label) ? 1 : 0;
-    },
+    features: stayFeatures(timeline, at, visit),
+    extent: personOf(ageInYears(timeline, at), timeline.sex),
+    stratum: visit?.code === 'Visit/IP' ? 1 : 0,
+  };
+}
+
+export function viewHistory(timeline: Timeline, occasion: Occasion, lookback: Lookback): HistoryView {
+  const { at, entered = [] } = occasion;
+  const [age, sex] = [ageInYears(timeline, at), timeline.sex];
+  const history = historyOf(timeline, occasion, lookback);
+  return {
+    ...history,
+    at,
+    age,
+    sex,
+    entered: trailsOf(entered, at),
+    extent: Object.assign(historyExtent(history, Object.keys(lookback)), personOf(age, sex)),
+    features: once(() => nextVisitFeatures(history, age, sex).concat(seasonFeatures(utcDay(at) * DAY_MS))),
   };
 }

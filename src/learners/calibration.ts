@@ -97,6 +97,19 @@ export function fitPlatt({ positives, negatives }: Outcomes): Curve {
   return { margins, logOdds: margins.map((margin) => intercept + Math.max(MIN_SLOPE, weights[0]!) * margin) };
 }
 
+/** Leaves log-odds as they are. */
+export const AS_FITTED: Curve = { margins: [-MAX_LOG_ODDS, MAX_LOG_ODDS], logOdds: [-MAX_LOG_ODDS, MAX_LOG_ODDS] };
+
+/** Isotonic regression overfits a smaller sample, which gets Platt scaling. */
+const ISOTONIC_FROM_EVENTS = 500;
+
+/** A curve for scores that are already log-odds. There is none without both classes. */
+export function fitLogOdds(outcomes: Outcomes): Curve | undefined {
+  const events = Math.min(outcomes.positives.length, outcomes.negatives.length);
+  if (events === 0) return undefined;
+  return events >= ISOTONIC_FROM_EVENTS ? fitIsotonic(outcomes) : fitPlatt(outcomes);
+}
+
 function joined(a: Block, b: Block): Block {
   return { cases: a.cases + b.cases, positives: a.positives + b.positives, scoreSum: a.scoreSum + b.scoreSum };
 }

@@ -34,12 +34,12 @@ export async function scoreToCsv(
 
   async function* lines(): AsyncGenerator<string> {
     yield 'patient_id,code,probability\n';
-    for await (const some of scoreEach(model, examples)) {
+    for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
       let text = '';
-      for (const [{ timeline }, { probabilities, outOfRange }] of some) {
+      for (const [{ timeline }, { codes, probabilities, outOfRange }] of some) {
         const id = csvCell(timeline.patientId);
         if (outOfRange.length > 0) totals.outOfRange++;
-        model.labels.forEach((code, label) => {
+        codes.forEach((code, label) => {
           if (Number.isNaN(probabilities[label])) return;
           text += `${id},${code},${probabilities[label]!.toFixed(6)}\n`;
           totals.rows++;

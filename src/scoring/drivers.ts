@@ -1,15 +1,17 @@
 import type { Feature } from '../features/feature.js';
 import { WHOLE_CHART } from '../features/next-visit.js';
 import type { Encoder } from '../features/vocabulary.js';
+import type { Predictor } from '../learners/predictor.js';
+import type { SparseRow } from '../learners/sparse.js';
 import { compareEvents, compareText, type TimelineEvent } from '../timeline/timeline.js';
 
 /** Something in the chart that moved a score. */
 export interface Driver {
-  /** `age`, `sex`, or a token: `ICD10CM/E11`, `RxNorm/6809`, `LOINC/2160-0`. */
+  /** `age`, `sex`, `season`, or a token: `ICD10CM/E11`, `RxNorm/6809`, `LOINC/2160-0`. */
   readonly subject: string;
   /** For an onset model: the subject with its result's bin or answer, such as `LOINC/8480-6#7`. */
   readonly token?: string;
-  /** The sum of its features' SHAP values, before calibration: log-odds for a logistic model, votes for a forest. */
+  /** Its share of the margin, in log-odds before calibration. */
   readonly contribution: number;
   /** The chart entries behind it, oldest first. */
   readonly events: readonly TimelineEvent[];
@@ -32,20 +34,54 @@ export function subjectsOf(features: readonly Feature[], encoder: Encoder): Subj
     if (current?.subject !== subject) current = subjects.get(subject);
     if (!current) subjects.set(subject, (current = { subject, columns: [], events }));
     current.columns.push(column);
-    if (events !== current.events && events.length > 0) {
-      current.events = [...new Set([...current.events, ...events])].sort(compareEvents);
-    }
+    current.events = merged(current.events, events);
   }
   return [...subjects.values()];
 }
 
-/** `phi` holds the SHAP values by column. */
-export function driversOf(subjects: readonly Subject[], phi: Float64Array): Driver[] {
+/** `phi` gives a column's share of the margin. */
+export function driversOf(subjects: readonly Subject[], phi: (column: number) => number): Driver[] {
   const drivers: Driver[] = [];
   for (const { subject, columns, events } of subjects) {
     let contribution = 0;
-    for (const column of columns) contribution += phi[column]!;
+    for (const column of columns) contribution += phi(column);
     if (contribution !== 0) drivers.push({ subject, contribution, events });
   }
-  return drivers.sort((a, b) => b.contribution - a.contribution || compareText(a.subject, b.subject));
+  return drivers.sort(strongestFirst);
+}
+
+/** The drivers of a linear or tree model's output, by its exact SHAP values. */
+export function shapDrivers(
+  subjects: readonly Subject[],
+  predictor: Predictor,
+  row: SparseRow,
+  output: number,
+): Driver[] {
+  const phi = predictor.shap(row, output);
+  return driversOf(subjects, (column) => phi[column]!);
+}
+
+/** The sum of several explanations, each times `share`: by default their mean. */
+export function blendDrivers(byMember: readonly (readonly Driver[])[], share = 1 / byMember.length): Driver[] {
+  const drivers = new Map<string, Driver>();
+  for (const driver of byMember.flat()) {
+    if (driver.subject === WHOLE_CHART) continue;
+    const other = drivers.get(keyOf(driver));
+    drivers.set(keyOf(driver), {
+      ...driver,
+      contribution: (other?.contribution ?? 0) + driver.contribution * share,
+      events: other ? merged(other.events, driver.events) : driver.events,
+    });
+  }
+  return [...drivers.values()].sort(strongestFirst);
+}
+
+const keyOf = ({ subject, token = subject }: Driver): string => token;
+
+function strongestFirst(a: Driver, b: Driver): number {
+  return b.contribution - a.contribution || compareText(keyOf(a), keyOf(b));
+}
+
+function merged(a: readonly TimelineEvent[], b: readonly TimelineEvent[]): readonly TimelineEvent[] {
+  return a === b || b.length === 0 ? a : [...new Set([...a, ...b])].sort(compareEvents);
 }

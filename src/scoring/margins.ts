@@ -1,7 +1,22 @@
+import type { StoredColumn } from '../bundle/format.js';
 import { encodeWeights } from '../bundle/onnx.js';
-import type { Predictor, Weights } from '../learners/predictor.js';
+import { createPredictor, type Predictor, type Weights } from '../learners/predictor.js';
 import type { SparseRow } from '../learners/sparse.js';
 import type { Engine } from '../tensor/engine.js';
+import type { Driver } from './drivers.js';
+
+/** What one member of a blend says of one chart. */
+export interface Opinion {
+  readonly margins: ArrayLike<number>;
+  explain(label: number): Driver[] | Promise<Driver[]>;
+}
+
+export function predictorOf(weights: Weights, columns: readonly StoredColumn[]): Predictor {
+  return createPredictor(
+    weights,
+    Float64Array.from(columns, (column) => column.background ?? 0),
+  );
+}
 
 export type MarginsOf = (row: SparseRow) => ArrayLike<number> | Promise<ArrayLike<number>>;
 

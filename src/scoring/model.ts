@@ -1,3 +1,4 @@
+import { isNextVisit } from '../bundle/next-visit.js';
 import { isOnset, type OnsetDescription } from '../bundle/onset.js';
 import { type AnyBundle, readBundle } from '../bundle/read.js';
 import type { Lookback } from '../features/feature.js';
@@ -7,6 +8,7 @@ import type { Engine } from '../tensor/engine.js';
 import type { Timeline } from '../timeline/timeline.js';
 import type { Driver } from './drivers.js';
 import { marginsOn } from './margins.js';
+import { nextVisitScorer } from './next-visit/scorer.js';
 import { onsetScorer } from './onset.js';
 import { createScorer } from './scorer.js';
 
@@ -29,11 +31,17 @@ export interface Model {
 }
 
 export interface Scores {
-  /** Calibrated, by label, and strictly between 0 and 1. NaN for the onset of what is already diagnosed. */
+  /** The model's labels, then any other categories of this chart that it can score. */
+  readonly codes: readonly string[];
+  /** Calibrated, by code, and strictly between 0 and 1. NaN for the onset of what is already diagnosed. */
   readonly probabilities: ArrayLike<number>;
   /** How this chart is unlike those that the model was trained on. If it is, trust only the ranking. */
   readonly outOfRange: readonly Excursion[];
-  /** What moved one label's score, from what raised it most to what lowered it most. Computed only when called. */
+  /** They are the chances of being added to the diagnoses that the occasion has as `entered`. */
+  readonly isRecommending?: boolean;
+  /** The categories of the next visit as a transformer writes it, in order of priority. */
+  readonly generate?: () => Promise<string[]>;
+  /** What moved one code's score, from what raised it most to what lowered it most. Computed only when called. */
   explain(label: number): readonly Driver[] | Promise<readonly Driver[]>;
 }
 
@@ -51,11 +59,13 @@ export async function modelOf(bundle: AnyBundle, engine: Engine): Promise<Omit<M
     const { description: onset } = bundle;
     return { ...about, lookbackDays: onset.inputs.lookbackDays, onset, score: await onsetScorer(bundle, engine) };
   }
+  const { lookbackDays } = bundle.description;
+  if (isNextVisit(bundle)) return { ...about, lookbackDays, score: await nextVisitScorer(bundle, engine) };
   const scorer = createScorer(bundle);
   const marginsOf = await marginsOn(engine, bundle.weights, scorer.predictor);
   return {
     ...about,
-    lookbackDays: bundle.description.lookbackDays,
+    lookbackDays,
     async score(timeline, occasion) {
       const { row, finish } = scorer.prepare(timeline, occasion);
       return finish(await marginsOf(row));

@@ -1,27 +1,19 @@
 import type { Member, OnsetBundle } from '../bundle/onset.js';
-import { WHOLE_CHART } from '../features/next-visit.js';
 import { extentOf, type OnsetChart, onsetChart } from '../features/onset/chart.js';
 import { onsetFeatures } from '../features/onset/tabular.js';
 import { encodeTokens, tokenIds, tokenOf, tokensOf } from '../features/onset/tokens.js';
 import { excursions } from '../features/ranges.js';
 import { createEncoder } from '../features/vocabulary.js';
 import { calibrate } from '../learners/calibration.js';
-import { createPredictor } from '../learners/predictor.js';
 import type { SparseRow } from '../learners/sparse.js';
 import { onsetOf } from '../tasks/onset/rules.js';
 import type { Engine } from '../tensor/engine.js';
 import { once } from '../terminology/memo.js';
-import { compareEvents, compareText } from '../timeline/timeline.js';
-import { type Driver, driversOf, type Subject, subjectsOf } from './drivers.js';
-import { marginsOn } from './margins.js';
+import { blendDrivers, type Driver, shapDrivers, type Subject, subjectsOf } from './drivers.js';
+import { marginsOn, type Opinion, predictorOf } from './margins.js';
 import type { Model } from './model.js';
 import { explainSequence } from './network.js';
-
-/** What one member of the blend says of one chart. */
-interface Opinion {
-  readonly margins: ArrayLike<number>;
-  explain(label: number): Driver[] | Promise<Driver[]>;
-}
+import { visitsJudge } from './visits.js';
 
 /** What the members share of a chart. Each part is made once, if any of them asks for it. */
 interface Input {
@@ -36,6 +28,7 @@ type Judge = (input: Input) => Promise<Opinion>;
 export async function onsetScorer({ description, members }: OnsetBundle, engine: Engine): Promise<Model['score']> {
   const { inputs, ranges, labels, bins, columns } = description;
   const outcomes = Object.values(description.onset.outcomes);
+  const names = labels.map(({ code }) => code);
   const codes = new Set(description.codes);
   const isKnown = (token: string): boolean => codes.has(token);
   const encoder = createEncoder(columns);
@@ -50,8 +43,22 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
     };
   };
 
+  // A test is credited to the bin of its last result.
+  const withToken = (driver: Driver): Driver => {
+    const last = driver.events.at(-1);
+    return { ...driver, token: last ? tokenOf(driver.subject, last, bins) : driver.subject };
+  };
+
   async function load(member: Member): Promise<Judge> {
-    if (member.learner === 'bigru') {
+    if (member.learner === 'transformer') {
+      const { tokens, architecture } = description.transformer!;
+      const judge = await visitsJudge(member.graph, { tokens, ...architecture }, engine);
+      return async ({ chart }) => {
+        const opinion = await judge(chart);
+        return { ...opinion, explain: async (label) => (await opinion.explain(label)).map(withToken) };
+      };
+    }
+    if ('graph' in member) {
       const graph = await engine.load(member.graph);
       return async ({ chart }) => {
         const tokens = tokensOf(chart, bins);
@@ -62,19 +69,11 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
         };
       };
     }
-    const predictor = createPredictor(
-      member.weights,
-      Float64Array.from(columns, (column) => column.background ?? 0),
-    );
+    const predictor = predictorOf(member.weights, columns);
     const marginsOf = await marginsOn(engine, member.weights, predictor);
-    // A test is credited to the bin of its last result.
-    const withToken = (driver: Driver): Driver => {
-      const last = driver.events.at(-1);
-      return { ...driver, token: last ? tokenOf(driver.subject, last, bins) : driver.subject };
-    };
     return async ({ row, subjects }) => ({
       margins: await marginsOf(row()),
-      explain: (label) => driversOf(subjects(), predictor.shap(row(), label)).map(withToken),
+      explain: (label) => shapDrivers(subjects(), predictor, row(), label).map(withToken),
     });
   }
   const judges = await Promise.all(members.map(load));
@@ -84,26 +83,14 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
     const input = inputsOf(chart);
     const opinions = await Promise.all(judges.map((judge) => judge(input)));
     return {
+      codes: names,
       probabilities: labels.map(({ curve }, label) => {
         if (onsetOf(outcomes[label]!, timeline) <= at) return NaN;
         return calibrate(curve, opinions.reduce((sum, { margins }) => sum + margins[label]!, 0) / opinions.length);
       }),
       outOfRange: excursions(ranges, extentOf(chart, isKnown)),
-      explain: async (label) => averaged(await Promise.all(opinions.map(async (opinion) => opinion.explain(label)))),
+      explain: async (label) =>
+        blendDrivers(await Promise.all(opinions.map(async (opinion) => opinion.explain(label)))),
     };
   };
-}
-
-function averaged(byMember: readonly (readonly Driver[])[]): Driver[] {
-  const drivers = new Map<string | undefined, Driver>();
-  for (const driver of byMember.flat()) {
-    if (driver.subject === WHOLE_CHART) continue;
-    const other = drivers.get(driver.token);
-    drivers.set(driver.token, {
-      ...driver,
-      contribution: (other?.contribution ?? 0) + driver.contribution / byMember.length,
-      events: other ? [...new Set([...other.events, ...driver.events])].sort(compareEvents) : driver.events,
-    });
-  }
-  return [...drivers.values()].sort((a, b) => b.contribution - a.contribution || compareText(a.token!, b.token!));
 }

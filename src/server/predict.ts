@@ -37,7 +37,7 @@ export function predict({ models, terminology, clock }: Dependencies): RequestHa
         throw new ForechartError('invalid-input', 'encounter: the Bundle has no valid, dated Encounter with that id.');
     }
     const occasion = { at, visit };
-    const assessment = riskAssessment(model, await model.score(timeline, occasion), timeline, occasion, terminology);
+    const assessment = await riskAssessment(model, await model.score(timeline, occasion), timeline, occasion);
     response.type('application/fhir+json').json(assessment);
   };
 }

@@ -1,4 +1,4 @@
-import type { Timeline, Visit } from '../timeline/timeline.js';
+import type { Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
 
 /** The tasks that are built in. An onset task is a file, under any other name. */
 export const TASKS = ['next-visit', 'code-audit'] as const;
@@ -10,6 +10,8 @@ export const TASK_NAME = /^[a-z][a-z0-9-]{0,63}$/;
 export interface Occasion {
   readonly at: number;
   readonly visit?: Visit;
+  /** The diagnoses that the visit has so far. A next-visit model with a recommender then predicts the rest of them. */
+  readonly entered?: readonly TimelineEvent[];
 }
 
 /** An occasion in one person's past, to learn from or to check against. */

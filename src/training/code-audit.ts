@@ -1,11 +1,11 @@
-import type { Bundle, Description } from '../bundle/format.js';
+import type { AuditBundle, AuditDescription } from '../bundle/format.js';
 import type { Lookback } from '../features/feature.js';
 import { fitRanges } from '../features/ranges.js';
 import { STAY_LOOKBACK_DAYS } from '../features/stay/stay.js';
-import { type ChartView, viewChart } from '../features/view.js';
-import { calibrate, type Curve, fitIsotonic, fitPlatt } from '../learners/calibration.js';
+import { type StayView, viewStay } from '../features/view.js';
+import { AS_FITTED, calibrate, fitLogOdds } from '../learners/calibration.js';
 import { fitLogistic } from '../learners/logistic.js';
-import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
+import { addOutcome, noOutcomes } from '../learners/outcomes.js';
 import { createPredictor, type LinearWeights } from '../learners/predictor.js';
 import { sample, seededRandom } from '../learners/random.js';
 import { rowOf, stackRows, submatrix } from '../learners/sparse.js';
@@ -16,7 +16,7 @@ import { buildDesign, type Design, rounded } from './design.js';
 import type { Progress } from './progress.js';
 import type { AuditLabel, AuditRecipe } from './recipe.js';
 
-export interface AuditFit extends Bundle {
+export interface AuditFit extends AuditBundle {
   /** For each example, calibrated probabilities by label from a model that was fitted without its person. */
   readonly outOfFold: readonly ArrayLike<number>[];
 }
@@ -28,13 +28,10 @@ const LOOKBACK: Lookback = {
   drug: STAY_LOOKBACK_DAYS,
   procedure: STAY_LOOKBACK_DAYS,
 };
-/** Isotonic regression overfits a smaller sample, which gets Platt scaling. */
-const ISOTONIC_FROM_EVENTS = 500;
 const MIN_PEOPLE_PER_FEATURE = 3;
 /** How `stayFeatures` names a stay's second copy of each feature. Alone, it is the stays' own intercept. */
 const STAY_PREFIX = 'stay:';
 const STAY_INTERCEPT_PENALTY = 0.1;
-const AS_FITTED: Curve = { margins: [-30, 30], logOdds: [-30, 30] };
 
 /** One logistic model a label, calibrated on out-of-fold scores, for hospital stays apart from other visits. */
 export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRecipe, progress: Progress): AuditFit {
@@ -42,9 +39,13 @@ export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRec
   const prevalences = labels.map(([code, { folder }], label) =>
     prevalenceOf(examples, label, `${code} (tasks/${folder})`),
   );
-  const view = (example: Example): ChartView => viewChart('code-audit', LOOKBACK, example.timeline, example);
+  const view = (example: Example): StayView => viewStay(example.timeline, example);
   const design = buildDesign(examples, { view, isWanted: () => true, minPeople: MIN_PEOPLE_PER_FEATURE });
-  const strata = examples.map((example) => view(example).stratumOf(''));
+  const occasions = examples.map((example) => {
+    const { stratum, extent } = view(example);
+    return { stratum, extent };
+  });
+  const strata = occasions.map(({ stratum }) => stratum);
 
   const folds = assignFolds(examples, recipe);
   const margins: Float64Array[] = [];
@@ -64,14 +65,16 @@ export function fitCodeAudit(examples: readonly AuditExample[], recipe: AuditRec
     examples.forEach(({ truth }, row) => {
       if (truth[label] !== undefined) addOutcome(groups[strata[row]!]!, margins[row]![label]!, truth[label]);
     });
-    return groups.map(fitCurve);
+    return groups.map((group) => fitLogOdds(group) ?? AS_FITTED);
   });
-  const description: Description = {
+  const description: AuditDescription = {
     task: 'code-audit',
     starter: false,
     cohorts: [],
     lookbackDays: LOOKBACK,
-    ranges: fitRanges(...[0, 1].map((stratum) => design.extents.filter((_, row) => strata[row] === stratum))),
+    ranges: fitRanges(
+      ...[0, 1].map((stratum) => occasions.flatMap(({ extent }, row) => (strata[row] === stratum ? [extent] : []))),
+    ),
     labels: labels.map(([code, { folder }], label) => ({
       code,
       labelFolder: folder,
@@ -141,12 +144,6 @@ function assignFolds(examples: readonly AuditExample[], { folds, seed }: AuditRe
     }),
   );
   return examples.map(({ timeline }) => foldOf.get(timeline)!);
-}
-
-function fitCurve(outcomes: Outcomes): Curve {
-  const events = Math.min(outcomes.positives.length, outcomes.negatives.length);
-  if (events === 0) return AS_FITTED;
-  return events >= ISOTONIC_FROM_EVENTS ? fitIsotonic(outcomes) : fitPlatt(outcomes);
 }
 
 function prevalenceOf(examples: readonly AuditExample[], label: number, name: string): number {

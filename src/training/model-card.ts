@@ -4,9 +4,9 @@ import { formatReport } from '../evaluation/format.js';
 import { formatCount, formatTable } from '../evaluation/table.js';
 import type { Lookback } from '../features/feature.js';
 import type { Range } from '../features/ranges.js';
+import { nextVisitCardText } from './next-visit/card.js';
 import { onsetCardText } from './onset/card.js';
-import type { AuditRecipe, NextVisitRecipe } from './recipe.js';
-import { isOnsetTraining, type Training } from './train.js';
+import { isNextVisitTraining, isOnsetTraining, type Training } from './train.js';
 
 /** Credit and known faults of the public cohorts, by their `dataset_name`. */
 const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }>> = {
@@ -21,6 +21,11 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
       'Medical Expenditure Panel Survey, 2017 to 2023, Agency for Healthcare Research and Quality (AHRQ). Public use: statistical analysis only, no re-identification.',
     caution:
       'MEPS diagnoses are reported by households, a year at a time, so an onset is a first report, and I21 often means an old infarction. It has no labs, almost no smoking, and at most four years of a person.',
+  },
+  'meps-visits-icd9': {
+    source:
+      'Medical Expenditure Panel Survey, 2010 to 2015, Agency for Healthcare Research and Quality (AHRQ). Public use: statistical analysis only, no re-identification.',
+    caution: 'Its diagnoses are three-digit ICD-9-CM codes, mapped to ICD-10-CM. It has no age, sex or drugs.',
   },
   olmsted: {
     source:
@@ -41,20 +46,14 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
   },
 };
 
-const TASK_TEXT = {
-  'next-visit': {
-    output: 'the probability that it is recorded at the next visit that has a diagnosis',
-    purpose:
-      'To remind a clinician, before a visit, which diagnoses are likely to be addressed in it. It predicts what will be recorded, not what the patient has, and is not for diagnosis, triage or payment.',
-    blindTo: 'It sees nothing of the visit itself.',
-  },
-  'code-audit': {
-    output: 'the probability that the visit carries it',
-    purpose:
-      "To point a coder to a condition that the visit's results, drugs and earlier diagnoses suggest and its codes lack. A high score is grounds for a query to the provider, never for a code. E11 stands for any diabetes.",
-    blindTo: "It never sees the audited visit's own diagnoses.",
-  },
-} as const;
+const AUDIT_TEXT = {
+  output: 'the probability that the visit carries it',
+  method: 'One logistic regression a category, calibrated out of fold, for hospital stays apart from other visits.',
+  purpose:
+    "To point a coder to a condition that the visit's results, drugs and earlier diagnoses suggest and its codes lack. A high score is grounds for a query to the provider, never for a code. E11 stands for any diabetes.",
+  blindTo: "It never sees the audited visit's own diagnoses.",
+  rows: 'visits',
+};
 
 /** What a card says that depends on the task. */
 export interface CardText {
@@ -65,14 +64,18 @@ export interface CardText {
   readonly blindTo: string;
   /** What a training row is. */
   readonly rows: string;
+  /** Its reports are broken down by subgroup. */
+  readonly subgroups?: boolean;
+  /** The cohorts that it was pretrained on. */
+  readonly pretraining?: readonly string[];
   readonly cautions?: readonly string[];
   readonly development?: readonly string[];
 }
 
 function textOf(training: Training): CardText {
   if (isOnsetTraining(training)) return onsetCardText(training.bundle, training.record);
-  const { task, lookbackDays } = training.bundle.description;
-  return { ...TASK_TEXT[task], method: methodOf(training.record.recipe), lookbackDays, rows: 'visits' };
+  if (isNextVisitTraining(training)) return nextVisitCardText(training.bundle, training.record);
+  return { ...AUDIT_TEXT, lookbackDays: training.bundle.description.lookbackDays };
 }
 
 export function modelCard(training: Training): string {
@@ -100,13 +103,17 @@ export function modelCard(training: Training): string {
     ],
     'Development data': [
       `${formatCount(record.rows)} ${text.rows} of ${formatCount(record.people)} people, from:`,
-      cohorts.map((name) => `- \`${name}\`. ${PUBLIC_COHORTS[name]?.source ?? "The developer's own data."}`).join('\n'),
+      sourceList(cohorts),
+      ...(text.pretraining?.length ? ['Pretrained on:', sourceList(text.pretraining)] : []),
       ...(text.development ?? []),
       ...record.notes,
     ],
     'Fairness process': [
       `Race, ethnicity and marital status are not inputs${lookbackDays.insurance ? ', but insurance is' : ', nor is insurance'}. ` +
-        'Performance has not been measured by subgroup. The model learns who was diagnosed, and so repeats any gap in access to care.',
+        (text.subgroups && record.reports.length > 0
+          ? 'Performance is given by age, sex and race below. '
+          : 'Performance has not been measured by subgroup. ') +
+        'The model learns who was diagnosed, and so repeats any gap in access to care.',
     ],
     'External validation': ['None. Run `forechart evaluate` on local data before relying on it.'],
     Performance: record.reports.length > 0 ? record.reports.map(formatReport) : ['Not measured.'],
@@ -119,14 +126,10 @@ export function modelCard(training: Training): string {
   return `${[`# Model card: ${task}`, ...body].join('\n\n')}\n`;
 }
 
-function methodOf(recipe: NextVisitRecipe | AuditRecipe): string {
-  if (recipe.task === 'code-audit') {
-    return 'One logistic regression a category, calibrated out of fold, for hospital stays apart from other visits.';
-  }
-  const learner = recipe.learner === 'logistic' ? 'logistic regression' : 'random forest';
-  const calibration =
-    recipe.calibration === 'pooled' ? 'for new apart from recurring diagnoses' : 'category by category';
-  return `One ${learner} a category (SCOPE), with isotonic calibration on the tuning people, ${calibration}.`;
+function sourceList(cohorts: readonly string[]): string {
+  return cohorts
+    .map((name) => `- \`${name}\`. ${PUBLIC_COHORTS[name]?.source ?? "The developer's own data."}`)
+    .join('\n');
 }
 
 function rangeTable(ranges: readonly Range[]): string {

@@ -1,7 +1,12 @@
 import { sample, seededRandom } from '../learners/random.js';
 import type { Cohort } from '../sources/meds/meds.js';
 import type { Timeline } from '../timeline/timeline.js';
-import type { People } from './next-visit.js';
+
+/** People to fit on, and other people to choose and calibrate on. */
+export interface People {
+  readonly train: readonly Timeline[];
+  readonly tuning: readonly Timeline[];
+}
 
 /** Of the training people, when the cohorts have no tuning split. */
 const TUNING_SHARE = 1 / 8;

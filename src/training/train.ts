@@ -1,4 +1,5 @@
-import type { Bundle } from '../bundle/format.js';
+import type { AuditBundle } from '../bundle/format.js';
+import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
 import { isOnset } from '../bundle/onset.js';
 import { auditFigures } from '../evaluation/code-audit.js';
 import { evaluate, type Report } from '../evaluation/evaluate.js';
@@ -7,89 +8,84 @@ import type { Cohort } from '../sources/meds/meds.js';
 import { type AuditExample, readAuditExamples } from '../tasks/code-audit.js';
 import { compareText } from '../timeline/timeline.js';
 import { fitCodeAudit } from './code-audit.js';
-import { fitNextVisit } from './next-visit.js';
+import { type NextVisitRecord, type NextVisitRun, trainNextVisit } from './next-visit/train.js';
 import { type OnsetRun, trainOnset } from './onset/train.js';
-import { noProgress, type Progress } from './progress.js';
-import type { AuditRecipe, NextVisitRecipe, Recipe } from './recipe.js';
-import { splitPeople } from './splits.js';
-import type { WindowTrial } from './windows.js';
+import type { Progress } from './progress.js';
+import type { AuditRecipe, Recipe } from './recipe.js';
 
-/** What a bundle records of its training, as `metrics.json`. */
-export interface TrainingRecord {
-  readonly recipe: NextVisitRecipe | AuditRecipe;
-  readonly people: number;
-  readonly rows: number;
-  readonly windowTrials: readonly WindowTrial[];
-  readonly reports: readonly Report[];
-  /** What the user should know about how the data was used. */
-  readonly notes: readonly string[];
+interface AuditTraining {
+  readonly bundle: AuditBundle;
+  readonly record: {
+    readonly recipe: AuditRecipe;
+    readonly people: number;
+    readonly rows: number;
+    readonly reports: readonly Report[];
+    /** What the user should know about how the data was used. */
+    readonly notes: readonly string[];
+  };
 }
 
-interface Fit {
-  readonly bundle: Bundle;
-  readonly record: TrainingRecord;
+interface NextVisitTraining {
+  readonly bundle: NextVisitBundle;
+  readonly record: NextVisitRecord & { readonly reports: readonly Report[] };
 }
 
 type OnsetTraining = Awaited<ReturnType<typeof trainOnset>>;
-export type Training = Fit | OnsetTraining;
+
+/** A model, and what its bundle records of its training, as `metrics.json`. */
+export type Training = NextVisitTraining | AuditTraining | OnsetTraining;
 
 export function isOnsetTraining(training: Training): training is OnsetTraining {
   return isOnset(training.bundle);
+}
+
+export function isNextVisitTraining(training: Training): training is NextVisitTraining {
+  return isNextVisit(training.bundle);
 }
 
 /** Fits, calibrates, and reports on `held_out`, which has no part in any choice. */
 export async function train(
   cohorts: readonly Cohort[],
   recipe: Recipe,
-  {
-    starter = false,
-    progress = noProgress,
-    ...rest
-  }: Omit<OnsetRun, 'progress'> & { starter?: boolean; progress?: Progress },
+  { starter = false, ...run }: OnsetRun & NextVisitRun & { readonly starter?: boolean },
 ): Promise<Training> {
   assertUsable(cohorts);
-  const run = { ...rest, progress };
   const { bundle, record } =
     'onset' in recipe ? await trainOnset(cohorts, recipe, run) : await trainBuiltIn(cohorts, recipe, run);
   const description = { ...bundle.description, starter, cohorts: cohorts.map(({ name }) => name) };
-  const unevaluated =
-    record.reports.length === 0 ? ['There is no held_out split, so the model has not been evaluated.'] : [];
-  return {
-    bundle: { ...bundle, description },
-    record: { ...record, notes: [...record.notes, ...unevaluated] },
-  } as Training;
+  const notes = [...record.notes];
+  if (run.from) {
+    const { version, description: other } = run.from;
+    notes.push(
+      `Its networks started from those of model ${version}, which was trained on ${other.cohorts.join(', ')}.`,
+    );
+  }
+  if (record.reports.length === 0) notes.push('There is no held_out split, so the model has not been evaluated.');
+  return { bundle: { ...bundle, description }, record: { ...record, notes } } as Training;
 }
 
 async function trainBuiltIn(
   cohorts: readonly Cohort[],
-  recipe: NextVisitRecipe | AuditRecipe,
-  { engine, progress }: OnsetRun,
-): Promise<Fit> {
+  recipe: NextVisitRecord['recipe'] | AuditRecipe,
+  run: NextVisitRun,
+): Promise<NextVisitTraining | AuditTraining> {
+  const { engine, progress } = run;
   const { bundle, record } =
     recipe.task === 'next-visit'
-      ? trainNextVisit(cohorts, recipe, progress)
+      ? await trainNextVisit(cohorts, recipe, run)
       : await trainAudit(cohorts, recipe, progress);
-  const reports = [...record.reports];
+  const reports = 'reports' in record ? [...record.reports] : [];
   const reportable = cohorts.filter(({ splits }) => splits.has('held_out'));
   for (const [done, cohort] of reportable.entries()) {
     progress('Scoring held_out', done, reportable.length);
     reports.push(await evaluate(bundle, cohort, 'held_out', engine));
     progress('Scoring held_out', done + 1, reportable.length);
   }
-  return { bundle, record: { ...record, reports } };
-}
-
-function trainNextVisit(cohorts: readonly Cohort[], recipe: NextVisitRecipe, progress: Progress): Fit {
-  const { people, notes } = splitPeople(cohorts, recipe.seed);
-  const { windowTrials, trainingRows, ...bundle } = fitNextVisit(people, recipe, progress);
-  return {
-    bundle,
-    record: { recipe, people: people.train.length, rows: trainingRows, windowTrials, reports: [], notes },
-  };
+  return { bundle, record: { ...record, reports } } as NextVisitTraining | AuditTraining;
 }
 
 /** The recipe fixes every choice and calibration is out of fold, so the audit leaves `tuning` for comparing recipes. */
-async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<Fit> {
+async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<AuditTraining> {
   const folders = Object.values(recipe.labels).map(({ folder }) => folder);
   let examples: AuditExample[] = [];
   for (const cohort of cohorts) {
@@ -115,7 +111,7 @@ async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progr
     ({ cohort }) => `${cohort} has no held_out split. Its folds also fit the calibration, so they do not test it.`,
   );
   const people = new Set(examples.map(({ timeline }) => timeline)).size;
-  return { bundle, record: { recipe, people, rows: examples.length, windowTrials: [], reports, notes } };
+  return { bundle, record: { recipe, people, rows: examples.length, reports, notes } };
 }
 
 function assertUsable(cohorts: readonly Cohort[]): void {

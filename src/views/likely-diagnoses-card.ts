@@ -2,13 +2,14 @@ import { randomUUID } from 'node:crypto';
 import type { Condition } from 'fhir/r4.js';
 import { isCalibrated, type Person } from '../findings/finding.js';
 import type { LikelyDiagnosis, LikelyReport } from '../findings/likely-diagnoses.js';
+import type { Driver } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
 import { escapeMarkdown } from './markdown.js';
 import { dateOf, describeDriver, describeEvent, describeLimits, percent, shortTitle } from './phrases.js';
 
 const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
-const MAX_UNSCORED_NAMED = 6;
+const MAX_LISTED = 6;
 
 interface Subject {
   readonly patientId: string;
@@ -37,16 +38,24 @@ function evidenceOf(
   patient: Person,
   terminology: Terminology,
 ): string {
-  const phrases = drivers.map((driver) => describeDriver(driver, code, patient, terminology));
-  if (previous && !drivers.some(({ subject }) => subject === `ICD10CM/${code}`)) {
-    phrases.unshift(describeEvent(previous, terminology) + (beyondLookback ? ', older than the model reads' : ''));
-  }
-  return phrases.join('; ') || 'common at any visit';
+  const isOwn = ({ subject }: Driver): boolean => subject === `ICD10CM/${code}`;
+  const note = beyondLookback ? ', older than the model reads' : '';
+  const phrases = drivers.map(
+    (driver) => describeDriver(driver, code, patient, terminology) + (isOwn(driver) ? note : ''),
+  );
+  if (previous && !drivers.some(isOwn)) phrases.unshift(describeEvent(previous, terminology) + note);
+  return phrases.join('; ') || 'common, with nothing particular in this chart';
+}
+
+/** A sentence that ends in some categories; empty if there are none. */
+function listing(opening: string, codes: readonly string[]): string {
+  const named = [...codes.slice(0, MAX_LISTED), ...(codes.length > MAX_LISTED ? ['…'] : [])];
+  return codes.length > 0 ? `${opening} ${named.join(', ')}.` : '';
 }
 
 /** The one card of `likely-diagnoses`, if there is anything to say. */
 export function likelyDiagnosesCards(
-  { findings, unscored, limits, model, patient }: LikelyReport,
+  { findings, unscored, given, generated, limits, model, patient }: LikelyReport,
   subject: Subject,
   terminology: Terminology,
 ): CardView[] {
@@ -86,11 +95,11 @@ export function likelyDiagnosesCards(
   const card = makeCard({
     summary,
     paragraphs: [
+      listing('Ranked given what this encounter has so far:', given),
       section('**Recurring**', true),
-      unscored.length > 0
-        ? `Also in the chart, and beyond this model: ${unscored.slice(0, MAX_UNSCORED_NAMED).join(', ')}${unscored.length > MAX_UNSCORED_NAMED ? ', …' : ''}.`
-        : '',
+      listing('Also in the chart, and beyond this model:', unscored),
       section('**New** (for information; you choose the code)', false),
+      listing('The visit as the transformer writes it:', generated),
       escapeMarkdown([...(calibrated ? [] : ['Ranked without percentages.']), ...notes].join(' ')),
     ],
     topic: TOPIC,

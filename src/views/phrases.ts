@@ -1,5 +1,6 @@
 // The words that cards share. They are plain text, to be escaped by whoever puts them in Markdown, unless they say otherwise.
 
+import { ENTERED, SEASON } from '../features/next-visit.js';
 import type { Indicator } from '../findings/audit/indicator.js';
 import type { Limits, Person } from '../findings/finding.js';
 import { isoDate, utcDay } from '../platform/time.js';
@@ -77,6 +78,7 @@ export function describeDriver(
   const last = events.findLast(({ undated }) => !undated) ?? events.at(-1);
   if (subject === 'age' && age !== undefined) return `age ${Math.floor(age)}`;
   if (subject === 'sex' && sex !== undefined) return sex;
+  if (subject === SEASON) return 'the time of year';
   if (!last) return VISITS[subject] ?? subject;
   if (last.kind === 'measurement') return describeEvent(last, terminology);
   const title =
@@ -84,7 +86,8 @@ export function describeDriver(
   const days = new Set(events.map(({ time }) => utcDay(time))).size;
   // The count is of the category, which may have had other codes.
   const category = events.some(({ code }) => code !== last.code) ? `${bareCode(subject)} ` : '';
-  const when = days > 1 ? `${category}${days} times, last ${dateOf(last)}` : dateOf(last);
+  const dated = days > 1 ? `${category}${days} times, last ${dateOf(last)}` : dateOf(last);
+  const when = subject.startsWith(ENTERED) ? 'this encounter' : dated;
   return `${`${nameOf(last, terminology)} ${title}`.trimEnd()} (${when})`;
 }
 

@@ -56,7 +56,7 @@ test.each<[string, (dir: string) => unknown, RegExp]>([
   ['no weights', (dir) => rmSync(join(dir, 'weights.onnx')), /weights\.onnx: it is missing/],
   ['changed weights', (dir) => appendFileSync(join(dir, 'weights.onnx'), '0'), /weights\.onnx: its checksum/],
   ['changed labels', (dir) => editJson(join(dir, 'model.json'), (m) => m.labels.pop()), /model\.json: its checksum/],
-  ['a newer format', (dir) => editJson(join(dir, 'manifest.json'), (m) => m.formatVersion++), /newer: upgrade/],
+  ['a newer format', (dir) => editJson(join(dir, 'manifest.json'), (m) => (m.formatVersion = 99)), /newer: upgrade/],
   ['too few columns', (dir) => editDescription(dir, (m) => m.columns.pop()), /not as wide as the model's columns/],
   ['a falling curve', (dir) => editDescription(dir, (m) => m.curves[0].logOdds.reverse()), /a curve must rise/],
 ])('a bundle with %s is refused, and the cause is named', (_, damage, message) => {

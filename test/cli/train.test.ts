@@ -2,8 +2,9 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
-import { createScorer } from '../../src/scoring/scorer.js';
+import { loadModel } from '../../src/scoring/model.js';
 import { readMeds } from '../../src/sources/meds/meds.js';
+import { startEngine } from '../../src/tensor/engine.js';
 import { audited, clinic, clinicRows, dayOf, scratchFolder, writeMeds } from '../training/cohorts.js';
 import { commandsIn } from './commands.js';
 
@@ -49,7 +50,7 @@ describe('next visit', () => {
 
   test.each(['logistic', 'forest'])('an under-sampled %s learns that a high HbA1c brings diabetes', async (learner) => {
     succeed(`train clinic --task next-visit --learner ${learner} --under-sample --out ${learner}`);
-    const model = createScorer(readBundle(path(learner)) as any);
+    const model = await loadModel(path(learner), startEngine({ device: 'cpu' }));
     const people = await readMeds(path('clinic'), { split: 'held_out' });
     const scoreOf = (isWanted: (hba1c: number) => boolean) =>
       model.score(
@@ -58,10 +59,13 @@ describe('next visit', () => {
           at: Date.parse(`${dayOf(359)}Z`),
         },
       );
-    const [high, low] = [scoreOf((hba1c) => hba1c > 7.7), scoreOf((hba1c) => hba1c < 5.5)];
+    const [high, low] = [await scoreOf((hba1c) => hba1c > 7.7), await scoreOf((hba1c) => hba1c < 5.5)];
     expect(high.probabilities[0]).toBeGreaterThan(0.6);
     expect(low.probabilities[0]).toBeLessThan(0.2);
-    expect(high.explain(0)[0]).toMatchObject({ subject: 'LOINC/4548-4', events: [{ value: expect.any(Number) }] });
+    expect((await high.explain(0))[0]).toMatchObject({
+      subject: 'LOINC/4548-4',
+      events: [{ value: expect.any(Number) }],
+    });
   });
 
   test('a folder with no splits is trained on, with a note of what that means', async () => {

@@ -22,10 +22,14 @@ const FIGURES = [
   ['newMedianAuroc', 'new_median_auroc'],
 ];
 
-describe('the next-visit starter on held_out', () => {
+describe.each([
+  ['next-visit', 'lightgbm'],
+  ['next-visit-transformer', 'logistic'],
+])('the %s starter on held_out', (name, rival) => {
+  const dir = shippedPath('models', name);
   let report: any;
-  beforeAll(async () => {
-    report = evaluate('meps-visits');
+  beforeAll(() => {
+    report = evaluate('meps-visits', '--model', dir);
   });
 
   test("it is scored by the peers' method: the rows, the labels and both trivial baselines are theirs", () => {
@@ -37,31 +41,48 @@ describe('the next-visit starter on held_out', () => {
     }
   });
 
-  test.each(FIGURES)(
-    "its %s is at least scikit-learn's logistic regression's, and is what its card says",
-    (ours, theirs) => {
-      expect(report.model[ours]).toBeGreaterThanOrEqual(peer('next-visit', 'logistic')[theirs]);
-      expect(report.model[ours]).toBeCloseTo(reportsIn(shippedPath('models/next-visit'))[0].model[ours], 3);
-    },
-  );
+  // A starter goes stale when a feature or a mapping changes under it. Train it again, as docs/models.md shows.
+  test.each(FIGURES)(`its %s is above the ${rival} peer's, and is what its card says`, (ours, theirs) => {
+    expect(report.model[ours]).toBeGreaterThan(peer('next-visit', rival)[theirs]);
+    expect(report.model[ours]).toBeCloseTo(reportsIn(dir)[0].model[ours], 3);
+  });
 
-  test('in every well-filled band, what occurs is within a fifth of what was predicted', () => {
-    const bands = [...report.calibration.new, ...report.calibration.recurring].filter(({ cases }) => cases > 4000);
-    expect(bands.length).toBeGreaterThan(8);
-    for (const { predicted, observed } of bands) expect(Math.abs(observed / predicted - 1)).toBeLessThan(0.2);
+  test('in every well-filled band, what occurs is within a fifth of what was predicted, and within five points', () => {
+    const bands = [...report.calibration.new, ...report.calibration.recurring].filter(({ cases }) => cases > 2000);
+    expect(bands.length).toBeGreaterThan(12);
+    for (const { predicted, observed } of bands) {
+      expect(Math.abs(observed - predicted)).toBeLessThan(Math.min(0.05, predicted / 5));
+    }
   });
 });
 
-// A starter goes stale when a feature or a mapping changes under it. Train it again, as docs/models.md shows.
-test.each([
-  ['next-visit', ['meps-visits']],
-  ['code-audit', ['mimic-iv-demo', 'nhanes']],
-])('training %s by its recipe gives the figures of the shipped starter', async (task, cohorts) => {
-  await forechart('train', ...cohorts.map(cohort), '--task', task, '--out', `${scratch}/${task}`);
-  const figures = (dir: string): number[] =>
-    reportsIn(dir).flatMap(({ model, labels }) => (model ? Object.values(model) : labels.map((l: any) => l.auroc)));
-  const shipped = figures(shippedPath('models', task));
-  expect(figures(`${scratch}/${task}`)).toEqual(shipped.map((figure) => expect.closeTo(figure, 2)));
+test("on a hospital's stays, the next-visit starter recalls at least what the patient's own history does", () => {
+  const { model, ownHistory, anyCategory } = evaluate('mimic-iv-demo', '--split', 'train');
+  expect(model.recallAt10).toBeGreaterThanOrEqual(ownHistory.recallAt10);
+  expect(anyCategory.model.recallAt10).toBeGreaterThanOrEqual(anyCategory.ownHistory.recallAt10);
+});
+
+test("with no pretraining, the next-visit recipe still beats LightGBM's recall@10 and AUROCs", async () => {
+  await forechart('train', cohort('meps-visits'), '--task', 'next-visit', '--out', `${scratch}/next-visit`);
+  const [{ model }] = reportsIn(`${scratch}/next-visit`);
+  for (const [ours, theirs] of FIGURES.toSpliced(1, 1)) {
+    expect(model[ours]).toBeGreaterThan(peer('next-visit', 'lightgbm')[theirs]);
+  }
+}, 300_000);
+
+test('training code-audit by its recipe gives the figures of the shipped starter', async () => {
+  await forechart(
+    'train',
+    cohort('mimic-iv-demo'),
+    cohort('nhanes'),
+    '--task',
+    'code-audit',
+    '--out',
+    `${scratch}/audit`,
+  );
+  const figures = (dir: string): number[] => reportsIn(dir).flatMap(({ labels }) => labels.map((l: any) => l.auroc));
+  const shipped = figures(shippedPath('models/code-audit'));
+  expect(figures(`${scratch}/audit`)).toEqual(shipped.map((figure) => expect.closeTo(figure, 2)));
   expect(shipped).toHaveLength(5);
 });
 

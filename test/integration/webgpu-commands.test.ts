@@ -47,7 +47,8 @@ beforeAll(async () => {
 }, 180_000);
 
 describe(`--device ${GPU} agrees with --device cpu`, () => {
-  test('in score, with a linear model', () => expectSameOnBoth((device) => score(device, '--task', 'next-visit')));
+  test('in score, with a linear model', () =>
+    expectSameOnBoth((device) => score(device, '--model', shippedPath('test/bundle/format-1'))));
 
   test('in score, with a BiGRU', () => expectSameOnBoth((device) => score(device, '--model', trainedOn('cpu'))));
 
@@ -57,7 +58,7 @@ describe(`--device ${GPU} agrees with --device cpu`, () => {
     const { resources } = loadFixtures(Date.now()).find(({ patient }) => patient.id === 'office-diabetes');
     const bundle = { resourceType: 'Bundle', type: 'collection', entry: resources.map((resource) => ({ resource })) };
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(bundle) };
-    const query = `task=next-visit&at=${new Date().toISOString()}`;
+    const query = `task=onset-1y&at=${new Date().toISOString()}`;
     await expectSameOnBoth(async (device) => {
       const options = ['--port', '0', '--data-dir', join(dir, 'data'), '--device', device];
       const server = launch(process.execPath, [MAIN, 'serve', ...options]);

@@ -74,7 +74,7 @@ describe(`${GPU} agrees with the CPU`, () => {
   const [train, tuning] = [sequences(96, 40, 1), sequences(32, 40, 2)];
 
   test('on a linear model', async () => {
-    const onnx = readFileSync(shippedPath('models', 'next-visit', 'weights.onnx'));
+    const onnx = readFileSync(shippedPath('models', 'onset-1y', 'logistic.onnx'));
     const random = seededRandom(3);
     const rows = Array.from({ length: 50 }, (_, count) => ({
       indices: Array.from({ length: count }, () => Math.floor(random() * 1000)),
@@ -151,7 +151,7 @@ onLavapipe('on lavapipe', () => {
     const advice = { code: 'unavailable', message: expect.stringContaining('CUDA provider') };
     await expect(chooseDevice('cuda')).rejects.toMatchObject(advice);
     const engine = startEngine({ device: 'cuda' });
-    const loading = engine.load(readFileSync(shippedPath('models', 'next-visit', 'weights.onnx')));
+    const loading = engine.load(readFileSync(shippedPath('models', 'onset-1y', 'logistic.onnx')));
     await expect(loading).rejects.toMatchObject({ code: 'unavailable' });
     await engine.close();
   });

@@ -110,7 +110,7 @@ test('every learner learns, is compared on tuning, and evaluate repeats the stor
   for (const learner of ['logistic', 'boosted', 'bigru'])
     expect(aurocs[learner]).toBeGreaterThan(aurocs['age alone'] + 0.2);
   expect(JSON.parse(succeed('evaluate site --model model --json')).outcomes).toEqual(reports[0].outcomes);
-  expect(existsSync(path('.model.checkpoint'))).toBe(false);
+  expect(existsSync(path('.model.checkpoint-bigru'))).toBe(false);
 });
 
 test('nothing after the index time is a token, and held_out has no part in the model', async () => {
@@ -247,7 +247,7 @@ test('training goes on from its checkpoint after Ctrl-C', async () => {
     shippedPath('dist/cli/main.js'),
     ...'train site --recipe long.json --learner bigru --out long'.split(' '),
   ];
-  const checkpoint = path('.long.checkpoint');
+  const checkpoint = path('.long.checkpoint-bigru');
   const saved = () => (existsSync(checkpoint) ? readFileSync(checkpoint, 'latin1').split('\n')[0] : undefined);
   const first = launch(process.execPath, args, { cwd: scratch });
   const before = await first.until(saved);

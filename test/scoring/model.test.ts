@@ -2,11 +2,16 @@ import fc from 'fast-check';
 import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { DAY_MS, HOUR_MS, YEAR_MS } from '../../src/platform/time.js';
-import { createScorer, type Scorer } from '../../src/scoring/scorer.js';
+import { loadModel, type Model } from '../../src/scoring/model.js';
+import { createScorer } from '../../src/scoring/scorer.js';
+import { startEngine } from '../../src/tensor/engine.js';
 import { compareEvents, type Timeline, type TimelineEvent, type Visit } from '../../src/timeline/timeline.js';
 
-const nextVisit = createScorer(readBundle(shippedPath('models/next-visit')) as any);
-const audit = createScorer(readBundle(shippedPath('models/code-audit')) as any);
+const engine = startEngine({ device: 'cpu' });
+afterAll(() => engine.close());
+const [nextVisit, transformer, audit] = await Promise.all(
+  ['next-visit', 'next-visit-transformer', 'code-audit'].map((name) => loadModel(shippedPath('models', name), engine)),
+);
 const at = Date.UTC(2024, 5, 1, 12);
 const stay: Visit = { id: 'stay', code: 'Visit/IP', start: at - 4 * DAY_MS, end: at, state: 'finished' };
 const KINDS = { ICD10CM: 'diagnosis', RxNorm: 'drug', LOINC: 'measurement' } as const;
@@ -21,10 +26,10 @@ function chart(events: TimelineEvent[], more: Partial<Timeline> = {}): Timeline 
   return { ...person, events: events.toSorted(compareEvents), visits: [stay], omissions: [], gaps: [], ...more };
 }
 
-const scoresOf = (model: Scorer, events: TimelineEvent[]) =>
-  Array.from(model.score(chart(events), { at, visit: stay }).probabilities);
-const chance = (model: Scorer, label: string, events: TimelineEvent[]) =>
-  scoresOf(model, events)[model.labels.indexOf(label)];
+const scoresOf = async (model: Model, events: TimelineEvent[]) =>
+  Array.from((await model.score(chart(events), { at, visit: stay })).probabilities);
+const chance = async (model: Model, label: string, events: TimelineEvent[]) =>
+  (await scoresOf(model, events))[model.labels.indexOf(label)];
 
 const CODES = ['E11.9', 'E11.65', 'I10', 'N18.4', 'J45.909'].map((code) => `ICD10CM/${code}`);
 const anyEvents = fc.array(
@@ -38,82 +43,97 @@ const anyEvents = fc.array(
   { maxLength: 30, size: 'max' },
 );
 
-describe.each([nextVisit, audit])('the $task starter', (model) => {
-  test('nothing that became known later changes a score, even if it happened earlier', () => {
-    fc.assert(
-      fc.property(anyEvents, anyEvents, (known, others) => {
+describe.each([nextVisit, transformer, audit])('the $task starter $version', (model) => {
+  test('nothing that became known later changes a score, even if it happened earlier', async () => {
+    await fc.assert(
+      fc.asyncProperty(anyEvents, anyEvents, async (known, others) => {
         const later = others.map((other) => ({ ...other, known: at + 1 }));
-        expect(scoresOf(model, [...known, ...later])).toEqual(scoresOf(model, known));
+        expect(await scoresOf(model, [...known, ...later])).toEqual(await scoresOf(model, known));
       }),
       { seed: 1 },
     );
   });
 
-  test("the visit's own diagnoses change no score", () => {
+  test("the visit's own diagnoses change no score", async () => {
     const earlier = [event('ICD10CM/I10', 90)];
     const own = CODES.map((code) => event(code, 2, { visit: stay.id }));
-    expect(scoresOf(model, [...earlier, ...own])).toEqual(scoresOf(model, earlier));
+    expect(await scoresOf(model, [...earlier, ...own])).toEqual(await scoresOf(model, earlier));
   });
 
-  test('an empty chart of unknown age and sex is scored, and is out of range', () => {
-    const { probabilities, outOfRange, explain } = model.score(chart([], { birth: undefined, sex: undefined }), { at });
+  test('an empty chart of unknown age and sex is scored, and is out of range', async () => {
+    const { probabilities, outOfRange, explain } = await model.score(chart([], { birth: undefined, sex: undefined }), {
+      at,
+    });
     expect(Array.from(probabilities).filter((p) => p > 0 && p < 1)).toHaveLength(model.labels.length);
     expect(outOfRange.filter(({ value }) => value === undefined).map(({ measure }) => measure)).toEqual(['age', 'sex']);
-    expect(explain(0)).toEqual([]);
+    expect((await explain(0)).filter(({ subject }) => subject !== 'season')).toEqual([]);
   });
 });
 
 describe('next visit', () => {
-  test('repeating a record on its day, and leaving out the visits, change no score', () => {
-    fc.assert(
-      fc.property(anyEvents, (events) => {
+  test('repeating a record on its day, and leaving out the visits, change no score', async () => {
+    await fc.assert(
+      fc.asyncProperty(anyEvents, async (events) => {
         const repeats = events.map((first) => ({ ...first, time: first.time - HOUR_MS, source: 'again' }));
-        const { probabilities } = nextVisit.score(chart([...events, ...repeats], { visits: [] }), { at });
-        expect(Array.from(probabilities)).toEqual(scoresOf(nextVisit, events));
+        const { probabilities } = await nextVisit.score(chart([...events, ...repeats], { visits: [] }), { at });
+        expect(Array.from(probabilities)).toEqual(await scoresOf(nextVisit, events));
       }),
       { seed: 1 },
     );
   });
 
-  test('it reads from its lookback up to the instant itself', () => {
-    const days = (readBundle(shippedPath('models/next-visit')).description as any).lookbackDays.diagnosis;
-    const [without, now, oldest, tooOld] = [[], [0], [days - 1], [days]].map((ages) =>
-      chance(
-        nextVisit,
-        'E11',
-        ages.map((daysAgo) => event('ICD10CM/E11.9', daysAgo)),
+  test("a diagnosis from before the lookback raises its own category's score, and changes no other", async () => {
+    const days = nextVisit.lookbackDays.diagnosis!;
+    const [without, now, oldest, older] = await Promise.all(
+      [[], [0], [days - 1], [days]].map((ages) =>
+        scoresOf(nextVisit, [event('ICD10CM/J45.909', 40), ...ages.map((daysAgo) => event('ICD10CM/E11.9', daysAgo))]),
       ),
     );
-    expect(tooOld).toBe(without);
-    expect(oldest).toBeGreaterThan(without);
-    expect(now).toBeGreaterThan(oldest);
+    const label = nextVisit.labels.indexOf('E11');
+    expect(older.with(label, 0)).toEqual(without.with(label, 0));
+    expect(oldest.with(label, 0)).not.toEqual(without.with(label, 0));
+    expect(older[label]).toBeGreaterThan(2 * without[label]);
+    expect(now[label]).toBeGreaterThan(older[label]);
   });
 
-  test('an undated diagnosis is present, and as much so whenever it was first seen', () => {
-    const [lately, longAgo] = [1, 5000].map((daysAgo) =>
-      chance(nextVisit, 'E11', [event('ICD10CM/I10', 30), event('ICD10CM/E11.9', daysAgo, { undated: true })]),
+  test("every category of the chart's own is scored, once, whatever its age", async () => {
+    const events = [event('ICD10CM/E84.0', 30), event('ICD10CM/E84.9', 4000), event('ICD10CM/Q90.9', 4000)];
+    const { codes, probabilities, explain } = await nextVisit.score(chart(events), { at });
+    const { length } = nextVisit.labels;
+    expect(codes).toEqual([...nextVisit.labels, 'E84', 'Q90']);
+    expect(probabilities[length]).toBeGreaterThan(probabilities[length + 1]);
+    expect((await explain(length + 1))[0]).toMatchObject({ subject: 'ICD10CM/Q90', events: [events[2]] });
+  });
+
+  test('an undated diagnosis is present, and as much so whenever it was first seen', async () => {
+    const [lately, longAgo] = await Promise.all(
+      [1, 5000].map((daysAgo) =>
+        chance(nextVisit, 'E11', [event('ICD10CM/I10', 30), event('ICD10CM/E11.9', daysAgo, { undated: true })]),
+      ),
     );
     expect(lately).toBe(longAgo);
-    expect(lately).toBeGreaterThan(2 * chance(nextVisit, 'E11', [event('ICD10CM/I10', 30)]));
+    expect(lately).toBeGreaterThan(2 * (await chance(nextVisit, 'E11', [event('ICD10CM/I10', 30)])));
   });
 
-  test("drivers are the chart's own subjects, strongest first, with their entries oldest first", () => {
+  test("drivers are the chart's own subjects, strongest first, with their entries oldest first", async () => {
     const diabetes = [event('ICD10CM/E11.9', 200), event('ICD10CM/E11.65', 40)];
-    const scores = nextVisit.score(chart([...diabetes, event('ICD10CM/I10', 40), event('RxNorm/6809', 40)]), { at });
-    const drivers = scores.explain(nextVisit.labels.indexOf('E11'));
+    const scores = await nextVisit.score(chart([...diabetes, event('ICD10CM/I10', 40), event('RxNorm/6809', 40)]), {
+      at,
+    });
+    const drivers = await scores.explain(nextVisit.labels.indexOf('E11'));
     const contributions = drivers.map(({ contribution }) => contribution);
     expect(scores.outOfRange).toEqual([]);
     expect(drivers[0]).toMatchObject({ subject: 'ICD10CM/E11', events: diabetes });
     expect(contributions).toEqual(contributions.toSorted((a, b) => b - a));
-    expect(['ICD10CM/E11', 'ICD10CM/I10', 'RxNorm/6809', 'age', 'sex']).toEqual(
+    expect(['ICD10CM/E11', 'ICD10CM/I10', 'RxNorm/6809', 'age', 'sex', 'season']).toEqual(
       expect.arrayContaining(drivers.map(({ subject }) => subject)),
     );
   });
 
-  test('a chart with every diagnosis is out of range, and still short of certainty', () => {
+  test('a chart with every diagnosis is out of range, and still short of certainty', async () => {
     const events = nextVisit.labels.flatMap((label) => [1, 2, 3].map((day) => event(`ICD10CM/${label}`, day)));
-    const { probabilities, outOfRange } = nextVisit.score(chart(events), { at });
-    expect(outOfRange).toMatchObject([{ measure: 'distinct diagnoses', value: nextVisit.labels.length }]);
+    const { probabilities, outOfRange } = await nextVisit.score(chart(events), { at });
+    expect(outOfRange[0]).toMatchObject({ measure: 'distinct diagnoses', value: nextVisit.labels.length });
     expect(Array.from(probabilities).filter((p) => !(p > 0 && p < 1))).toEqual([]);
   });
 });
@@ -127,9 +147,9 @@ describe('code audit', () => {
     ['E11', [...results('4548-4', 9), event('RxNorm/6809', 2, { visit: stay.id })]],
     ['N18', [...results('2160-0', 2.9, 3, 2.9), ...results('3094-0', 48)]],
     ['N17', results('2160-0', 0.9, 2.6, 1.2)],
-  ])('%s is likely in a stay that shows it, and unlikely in a usual one', (label, events) => {
-    expect(chance(audit, label, events)).toBeGreaterThan(0.6);
-    expect(chance(audit, label, usual)).toBeLessThan(0.15);
+  ])('%s is likely in a stay that shows it, and unlikely in a usual one', async (label, events) => {
+    expect(await chance(audit, label, events)).toBeGreaterThan(0.6);
+    expect(await chance(audit, label, usual)).toBeLessThan(0.15);
   });
 
   test('the drivers add up to the log-odds, less the intercept', () => {

@@ -64,10 +64,10 @@ test("suggestions are the last day's specific codes, and never of what is over",
   expect(suggested(card).sort()).toEqual(['E11.22', 'E11.40', 'I10']);
 });
 
-test('a category gives way to a later one of the same disease, and what the model lacks is named', async () => {
+test("a category gives way to a later one of the same disease, and the survey's lack of one is no bar", async () => {
   const card = await cardOf(officeChart(condition('E10.9', ago(30)), condition('E84.0', ago(30))), unlimited);
   expect(codesIn(card.detail)).not.toContain('E11');
-  expect(card.detail).toMatch(/beyond this model: E10, E84\./);
+  expect(recurringCodes(card)).toEqual(expect.arrayContaining(['E10', 'E84']));
 });
 
 test.each(['differential', 'provisional'])('a cancer that is only %s is not shown', async (status) => {
@@ -118,7 +118,45 @@ test('a diagnosis older than the lookback is never called new, and has no percen
   expect(card.detail).toMatch(/\*\*J45 Asthma\*\*: J45.909 \(2018-.*older than the model reads/);
 });
 
+test('what is over stays off: the acute once it is resolved or old, and the chronic once it is both', async () => {
+  const over = { abatementDateTime: ago(5) };
+  const chart = officeChart(
+    condition('J02.9', ago(10), over),
+    condition('J20.9', ago(3000)),
+    condition('M10.9', ago(10)),
+    condition('J45.909', ago(3000), over),
+    condition('G40.909', ago(3000)),
+  );
+  const codes = codesIn((await cardOf(chart, unlimited)).detail);
+  expect(['J02', 'J20', 'M10', 'J45', 'G40'].filter((code) => codes.includes(code))).toEqual(['M10', 'G40']);
+});
+
+test("in a chart as dense as a hospital's, there is no percentage, and a new category needs an entry behind it", async () => {
+  const stay = [
+    'I50.9',
+    'N18.4',
+    'E87.5',
+    'D64.9',
+    'I48.91',
+    'E03.9',
+    'K21.9',
+    'M10.9',
+    'J44.9',
+    'E66.9',
+    'Z98.84',
+    'Z99.2',
+  ];
+  const chart = [patient({ birthDate: '1950-01-01' }), ...stay.map((code) => condition(code, ago(60)))];
+  const card = await cardOf([...chart, order('zolpidem 5 mg tablet', ago(60))], unlimited);
+  expect(card.detail).toMatch(/outside the range.*diagnoses a visit 12/);
+  const lines = card.detail.split('**New**')[1].match(/^\d+\. .*/gm);
+  expect(lines).toContainEqual(expect.stringMatching(/G47 Sleep disorders\*\*: zolpidem/));
+  expect(lines.filter((line) => !/\(20\d\d-/.test(line) || /Z9/.test(line))).toEqual([]);
+});
+
 test.each([
+  ['only an old problem list', [patient(), condition('I10', ago(4000))], 1],
+  ['only an old cold', [patient(), condition('J06.9', ago(4000))], 0],
   ['a diagnosis almost three years old', [patient(), condition('J06.9', ago(1050))], 1],
   ['only a check-up', [patient({ birthDate: '1999-01-01' }), condition('Z00.00', ago(100))], 1],
   ['no diagnosis', [patient(), encounter('today', ago(0))], 0],

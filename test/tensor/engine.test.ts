@@ -122,7 +122,7 @@ test.each([
   const script = `
     import { readFileSync } from 'node:fs';
     import { startEngine } from '${pathToFileURL(shippedPath('dist/tensor/engine.js'))}';
-    const graph = await startEngine({ device: 'cpu' }).load(readFileSync('models/next-visit/weights.onnx'));
+    const graph = await startEngine({ device: 'cpu' }).load(readFileSync('models/code-audit/weights.onnx'));
     const row = { indices: [0], values: [1] };
     console.log((await graph.run([row])).every(Number.isFinite));
     ${ending}`;

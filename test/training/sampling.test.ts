@@ -1,5 +1,5 @@
 import { seededRandom } from '../../src/learners/random.js';
-import { sampleRows } from '../../src/training/sampling.js';
+import { sampleRows } from '../../src/training/next-visit/sampling.js';
 
 const positives = [3, 500, 999];
 const hard = Array.from({ length: 200 }, (_, i) => 400 + i);

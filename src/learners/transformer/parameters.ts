@@ -1,9 +1,8 @@
 // The transformer's weights as they start: at random, or taken from another model.
 
-import { ForechartError } from '../../platform/errors.js';
 import type { HostTensor } from '../../tensor/graph.js';
 import { type Parameter, uniformParameter } from '../../tensor/network.js';
-import { formatShape, isSameShape, product } from '../../tensor/shapes.js';
+import { transferred } from '../../tensor/transfer.js';
 import type { Random } from '../random.js';
 import { decoderPositions, type TransformerArchitecture } from './architecture.js';
 import { FIRST_CODE_ID, NO_VISIT } from './visits.js';
@@ -64,40 +63,6 @@ export function transferParameters(
   fresh: Readonly<Record<string, Parameter>>,
   start: Start,
 ): Record<string, Parameter> {
-  const rowMaps: Record<string, readonly number[]> = {
-    tokens: start.tokens.map((old, id) => (id < FIRST_CODE_ID ? id : old)),
-    output: start.outputs,
-  };
-  const names = new Set([...Object.keys(fresh), ...Object.keys(start.parameters)]);
-  return Object.fromEntries(
-    [...names].map((name) => {
-      const [own, old, rowMap] = [fresh[name], start.parameters[name], rowMaps[name.split('.')[0]!]];
-      const fixedAxes = rowMap ? 1 : 0;
-      if (!own || !old || !isSameShape(own.shape.slice(fixedAxes), old.shape.slice(fixedAxes))) {
-        const [here, there] = [own, old].map((side) => (side ? formatShape(side.shape) : 'absent'));
-        const message = `The starting model has another architecture: its ${name} is ${there}, and this one's is ${here}.`;
-        throw new ForechartError('cannot-train', message);
-      }
-      const values = old.data as Float32Array;
-      return [name, { ...own, initial: rowMap ? withRows(name, own, values, rowMap) : values }];
-    }),
-  );
-}
-
-function withRows(
-  name: string,
-  { shape, initial }: Parameter,
-  old: Float32Array,
-  rowMap: readonly number[],
-): Float32Array {
-  const width = product(shape.slice(1));
-  const exists = (row: number): boolean => Number.isInteger(row) && row >= -1 && row * width < old.length;
-  if (rowMap.length !== shape[0] || !rowMap.every(exists)) {
-    throw new TypeError(`The start must give each of the ${shape[0]} rows of ${name} an old row, or -1.`);
-  }
-  const values = initial.slice();
-  rowMap.forEach((from, to) => {
-    if (from >= 0) values.set(old.subarray(from * width, (from + 1) * width), to * width);
-  });
-  return values;
+  const tokens = start.tokens.map((old, id) => (id < FIRST_CODE_ID ? id : old));
+  return transferred(fresh, start.parameters, { tokens, output: start.outputs });
 }

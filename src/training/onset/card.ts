@@ -11,6 +11,7 @@ const NAMES: Record<OnsetLearner, string> = {
   logistic: 'logistic regression',
   boosted: 'gradient-boosted trees',
   bigru: 'a bidirectional GRU with max pooling',
+  transformer: 'a transformer over visits (TransformEHR)',
 };
 
 export function formatCandidates(candidates: readonly Candidate[], kept: readonly OnsetLearner[]): string {

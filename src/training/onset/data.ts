@@ -2,7 +2,7 @@ import { type OnsetChart, onsetChart } from '../../features/onset/chart.js';
 import { sample, seededRandom } from '../../learners/random.js';
 import { ForechartError } from '../../platform/errors.js';
 import type { OnsetExample } from '../../tasks/onset/examples.js';
-import type { Timeline } from '../../timeline/timeline.js';
+import { countPeople } from '../design.js';
 import type { OnsetRecipe } from './recipe.js';
 
 export const UNKNOWN = -1;
@@ -33,22 +33,6 @@ export function rowsWith(labels: Int8Array, outcomes: number, outcome: number): 
   for (let row = 0; row * outcomes < labels.length; row++)
     if (labels[row * outcomes + outcome] !== UNKNOWN) rows.push(row);
   return rows;
-}
-
-/** How many people have each key. A person's rows come together. */
-export function countPeople(
-  examples: readonly OnsetExample[],
-  keysOf: (row: number) => Iterable<string>,
-): Map<string, number> {
-  const counts = new Map<string, number>();
-  const lastPerson = new Map<string, Timeline>();
-  examples.forEach(({ timeline }, row) => {
-    for (const key of keysOf(row)) {
-      if (lastPerson.get(key) !== timeline) counts.set(key, (counts.get(key) ?? 0) + 1);
-      lastPerson.set(key, timeline);
-    }
-  });
-  return counts;
 }
 
 function rowsOf(examples: readonly OnsetExample[], split: string, recipe: OnsetRecipe): Rows {

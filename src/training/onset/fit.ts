@@ -3,11 +3,13 @@ import { extentOf } from '../../features/onset/chart.js';
 import { fitBins } from '../../features/onset/tokens.js';
 import { fitRanges } from '../../features/ranges.js';
 import type { Timeline } from '../../timeline/timeline.js';
+import type { NetworkRun } from '../networks.js';
 import { type Candidate, chooseBlend, compareBlends, describeLabel } from './blend.js';
 import type { OnsetData } from './data.js';
 import type { OnsetRecipe } from './recipe.js';
-import { cutOffs, fitBiGruMember, learnTokens, type NetworkRun, pretrain } from './sequence.js';
+import { cutOffs, fitBiGruMember, learnTokens, pretrain } from './sequence.js';
 import { buildTable, fitBoostedMember, fitLogisticMember, type Fitted } from './tabular.js';
+import { fitTransformerMember } from './transformer.js';
 
 export interface OnsetFit {
   /** Best first. */
@@ -29,7 +31,9 @@ export async function fitOnset(
   const members: Fitted[] = [];
 
   progress('Features', 0, 1);
-  const table = learners.some((learner) => learner !== 'bigru') ? buildTable(data, recipe) : undefined;
+  const table = learners.some((learner) => learner === 'logistic' || learner === 'boosted')
+    ? buildTable(data, recipe)
+    : undefined;
   const allBins = Object.entries(fitBins(data.train.charts));
   const bins = Object.fromEntries(allBins.filter(([code]) => data.isKnown(code)));
   const tokens = learners.includes('bigru') ? learnTokens(data, bins, recipe) : [];
@@ -43,6 +47,8 @@ export async function fitOnset(
       embeddings = pretrain(cutOffs(data, people), { bins, tokens }, recipe, progress);
     members.push(await fitBiGruMember(data, { bins, tokens }, embeddings, recipe, run));
   }
+  const transformer = learners.includes('transformer') ? await fitTransformerMember(data, recipe, run) : undefined;
+  if (transformer) members.push(transformer);
 
   const shared = {
     task: recipe.task,
@@ -68,7 +74,12 @@ export async function fitOnset(
       const labels = Object.values(recipe.onset.outcomes).map((outcome, index) =>
         describeLabel(blend, data, index, outcome),
       );
-      const description = { ...shared, learners: blend.map(({ member }) => member.learner), labels };
+      const description = {
+        ...shared,
+        learners: blend.map(({ member }) => member.learner),
+        labels,
+        ...(chosen.includes('transformer') && { transformer: transformer!.description }),
+      };
       return { description, members: blend.map(({ member }) => member), embeddings };
     },
   };

@@ -3,6 +3,8 @@ import { ONSET_LEARNERS } from '../../bundle/onset.js';
 import { inputsSchema } from '../../features/onset/chart.js';
 import { definitionSchema } from '../../tasks/onset/definition.js';
 import { TASK_NAME, TASKS } from '../../tasks/task.js';
+import { scheduleFields } from '../networks.js';
+import { hasWholeHeads, transformerFields } from '../transformer.js';
 
 export const EMBEDDING_MODES = ['fine-tuned', 'frozen', 'random'] as const;
 
@@ -26,7 +28,7 @@ export const onsetRecipeSchema = z
     onset: definitionSchema,
     inputs: inputsSchema.prefault({}),
     minPeoplePerFeature: count.default(20),
-    learners: learners.default([...ONSET_LEARNERS]),
+    learners: learners.default(['logistic', 'boosted', 'bigru']),
     /** Those that the model may be made of. The others are only compared. */
     keep: learners.optional(),
     /** The paper's down-sampling has 1.5. */
@@ -58,13 +60,28 @@ export const onsetRecipeSchema = z
         embeddings: z.enum(EMBEDDING_MODES).default('fine-tuned'),
         embeddingSize: count.max(1024).default(32),
         hiddenSize: z.int().nonnegative().max(1024).default(32),
-        dropout: z.number().min(0).lt(1).default(0.2),
-        learningRate: positive.default(0.003),
-        weightDecay: z.number().nonnegative().default(0.05),
-        batchSize: count.default(128),
-        maxEpochs: count.default(12),
-        patience: count.default(3),
+        ...scheduleFields({
+          dropout: 0.2,
+          learningRate: 0.003,
+          weightDecay: 0.05,
+          batchSize: 128,
+          maxEpochs: 12,
+          patience: 3,
+        }),
       })
+      .prefault({}),
+    transformer: z
+      .strictObject(
+        transformerFields({
+          dropout: 0.1,
+          learningRate: 5e-4,
+          weightDecay: 0.1,
+          batchSize: 128,
+          maxEpochs: 4,
+          patience: 2,
+        }),
+      )
+      .check(hasWholeHeads)
       .prefault({}),
   })
   .refine(({ learners, keep = [] }) => keep.every((name) => learners.includes(name)), {

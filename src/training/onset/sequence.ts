@@ -3,10 +3,11 @@ import { type Bins, encodeTokens, FIRST_TOKEN_ID, tokenIds, tokensOf } from '../
 import { type Sequences, threadsFor, trainBiGru } from '../../learners/bigru.js';
 import { seededRandom } from '../../learners/random.js';
 import { fitSkipGram } from '../../learners/skip-gram.js';
-import type { Engine } from '../../tensor/engine.js';
 import type { Timeline } from '../../timeline/timeline.js';
+import { countPeople } from '../design.js';
+import { type NetworkRun, stageRun } from '../networks.js';
 import type { Progress } from '../progress.js';
-import { countPeople, type OnsetData, type Rows, UNKNOWN } from './data.js';
+import { type OnsetData, type Rows, UNKNOWN } from './data.js';
 import type { OnsetRecipe } from './recipe.js';
 import type { Fitted } from './tabular.js';
 
@@ -48,20 +49,13 @@ export function pretrain(
   );
 }
 
-export interface NetworkRun {
-  readonly engine: Engine;
-  readonly progress: Progress;
-  /** The file from which an interrupted training goes on. */
-  readonly checkpoint?: string;
-}
-
 /** One network for all the outcomes, so that the rare ones borrow from the rest. */
 export async function fitBiGruMember(
   data: OnsetData,
   { bins, tokens }: Vocabulary,
   embeddings: Float32Array | undefined,
   recipe: OnsetRecipe,
-  { engine, progress, checkpoint }: NetworkRun,
+  run: NetworkRun,
 ): Promise<Fitted> {
   const outputs = data.outcomes.length;
   const ids = tokenIds(tokens);
@@ -77,9 +71,6 @@ export async function fitBiGruMember(
   };
 
   const { embeddings: mode, ...settings } = recipe.bigru;
-  let stage: string | undefined;
-  const report = (done: number, total: number): void =>
-    progress((stage ??= done > 1 ? 'BiGRU, resumed' : 'BiGRU'), done, total);
   const { onnx } = await trainBiGru(
     sampledOf(train, data.train),
     sampledOf(tuning, data.tuning),
@@ -91,14 +82,9 @@ export async function fitBiGruMember(
       embeddings,
       frozen: mode === 'frozen',
     },
-    {
-      device: engine.device,
-      threads: threadsFor(settings.hiddenSize),
-      checkpoint,
-      progress: report,
-    },
+    stageRun(run, 'BiGRU', threadsFor(settings.hiddenSize)),
   );
-  const graph = await engine.load(onnx);
+  const graph = await run.engine.load(onnx);
   return {
     member: { learner: 'bigru', graph: onnx },
     train: await graph.run(train),

@@ -1,5 +1,5 @@
 import type { Member, OnsetDescription } from '../../bundle/onset.js';
-import type { Extent, Feature } from '../../features/feature.js';
+import type { Feature } from '../../features/feature.js';
 import { WHOLE_CHART } from '../../features/next-visit.js';
 import { onsetFeatures } from '../../features/onset/tabular.js';
 import { createEncoder } from '../../features/vocabulary.js';
@@ -31,9 +31,8 @@ export function buildTable({ train, tuning, isKnown }: OnsetData, recipe: OnsetR
   const charts = new Map<Example, Rows['charts'][number]>(
     train.examples.map((example, row) => [example, train.charts[row]!]),
   );
-  const view = (example: Example): { features: Feature[]; extent: Extent } => ({
+  const view = (example: Example): { features: Feature[] } => ({
     features: onsetFeatures(charts.get(example)!, isKnown),
-    extent: {},
   });
   const { columns, x } = buildDesign(train.examples, {
     view,

@@ -3,12 +3,12 @@ import type { Report } from '../../evaluation/evaluate.js';
 import { evaluateOnset } from '../../evaluation/onset.js';
 import type { Cohort } from '../../sources/meds/meds.js';
 import { type Attrition, type OnsetExample, readOnsetExamples } from '../../tasks/onset/examples.js';
+import type { NetworkRun } from '../networks.js';
 import { splitPeople } from '../splits.js';
 import type { Candidate } from './blend.js';
 import { prepareData } from './data.js';
 import { fitOnset } from './fit.js';
 import type { OnsetRecipe } from './recipe.js';
-import type { NetworkRun } from './sequence.js';
 
 export interface OnsetRecord {
   readonly recipe: OnsetRecipe;

@@ -1,4 +1,4 @@
-import type { Random } from '../learners/random.js';
+import type { Random } from '../../learners/random.js';
 import type { NextVisitRecipe } from './recipe.js';
 
 /** The rows that one label's model is fitted on. */

@@ -1,14 +1,14 @@
 // SCOPE's binary relevance: one model for each label, over the same matrix.
 
-import { WHOLE_CHART } from '../features/next-visit.js';
-import { fitForest } from '../learners/forest.js';
-import { fitLogistic } from '../learners/logistic.js';
-import type { Weights } from '../learners/predictor.js';
-import { seededRandom } from '../learners/random.js';
-import { type Dataset, rowOf, type SparseRow, stackRows, submatrix, transpose } from '../learners/sparse.js';
-import { LEAF, type Tree } from '../learners/tree.js';
-import { categoryOf } from '../timeline/timeline.js';
-import type { Design, DesignColumn } from './design.js';
+import { SEASON, WHOLE_CHART } from '../../features/next-visit.js';
+import { fitForest } from '../../learners/forest.js';
+import { fitLogistic } from '../../learners/logistic.js';
+import type { Weights } from '../../learners/predictor.js';
+import { seededRandom } from '../../learners/random.js';
+import { type Dataset, rowOf, type SparseRow, stackRows, submatrix, transpose } from '../../learners/sparse.js';
+import { LEAF, type Tree } from '../../learners/tree.js';
+import { categoryOf } from '../../timeline/timeline.js';
+import type { Design, DesignColumn } from '../design.js';
 import type { NextVisitRecipe } from './recipe.js';
 import { sampleRows } from './sampling.js';
 
@@ -63,7 +63,7 @@ export function fitOneVsAll(
     return fits;
   }
 
-  if (recipe.learner === 'forest') {
+  if (recipe.learner.includes('forest')) {
     const forests = fitEach((data, inputs) => fitForest(data, recipe.forest, random).map((t) => renumber(t, inputs)));
     return { kind: 'trees', columns, forests };
   }
@@ -89,7 +89,7 @@ function inputsOf(label: string, columns: readonly DesignColumn[], recipe: NextV
 
 function roleOf({ name, aspect, kind }: DesignColumn, label: string): Role {
   if (name === WHOLE_CHART) return 'chart';
-  if (kind === undefined) return aspect?.startsWith('near') ? 'spline' : 'demographics';
+  if (kind === undefined) return name === SEASON || aspect?.startsWith('near') ? 'spline' : 'demographics';
   if (kind !== 'diagnosis') return kind;
   const category = categoryOf(name);
   if (category === label) return 'own';

@@ -1,6 +1,6 @@
-import type { Lookback } from '../features/feature.js';
-import { EVENT_KINDS, type EventKind, type Timeline } from '../timeline/timeline.js';
-import type { Progress } from './progress.js';
+import type { Lookback } from '../../features/feature.js';
+import { EVENT_KINDS, type EventKind, type Timeline } from '../../timeline/timeline.js';
+import type { Progress } from '../progress.js';
 import type { NextVisitRecipe } from './recipe.js';
 
 export interface WindowTrial {

@@ -1,0 +1,118 @@
+// What `forechart train` does. It is loaded only when that command runs.
+
+import { mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
+import { assertReplaceable, writeBundle } from '../bundle/write.js';
+import { formatAttrition } from '../evaluation/format-onset.js';
+import { formatReport } from '../evaluation/format.js';
+import { ForechartError } from '../platform/errors.js';
+import { checkCodes } from '../tasks/onset/check.js';
+import type { DeviceChoice } from '../tensor/devices.js';
+import { modelCard } from '../training/model-card.js';
+import { addLabel, amendable } from '../training/next-visit/amend.js';
+import { formatBlends } from '../training/next-visit/card.js';
+import type { NextVisitRecipe } from '../training/next-visit/recipe.js';
+import { formatCandidates } from '../training/onset/card.js';
+import { splitPeople } from '../training/splits.js';
+import { isNextVisitTraining, isOnsetTraining, train } from '../training/train.js';
+import { writeAmended } from './amend.js';
+import { chooseBundle } from './bundles.js';
+import { readCohorts } from './cohorts.js';
+import { withEngine } from './engine.js';
+import { withProgressBar } from './progress.js';
+import { checkStart, chooseRecipe, type RecipeFlags, refuse } from './recipe-flags.js';
+import { loadSite } from './site.js';
+
+export interface TrainOptions extends RecipeFlags {
+  readonly out: string;
+  readonly addLabel?: readonly string[];
+  readonly starter?: true;
+  readonly config?: string;
+  readonly device: DeviceChoice;
+}
+
+const print = (paragraph: string): void => console.log(`${paragraph}\n`);
+
+export async function runTrain(dirs: readonly string[], options: TrainOptions): Promise<void> {
+  if (options.addLabel) return runAddLabels(dirs, options.addLabel, options);
+  const recipe = chooseRecipe(options);
+  assertReplaceable(options.out);
+  const { config, terminology } = loadSite(options.config);
+  if ('onset' in recipe) checkCodes(recipe.onset, terminology);
+  const from = options.from === undefined ? undefined : startingPoint(chooseBundle({ model: options.from }, config));
+  if (from) checkStart(recipe, from, options);
+  const out = resolve(options.out);
+  const checkpoints = `.${basename(out)}.checkpoint`;
+
+  const training = await withEngine(options.device, async (engine) => {
+    const cohorts = await readCohorts(dirs, { terminology });
+    const pretraining = await readCohorts(options.pretrain ?? [], { split: 'train', terminology });
+    mkdirSync(dirname(out), { recursive: true });
+    return withProgressBar((progress) =>
+      train(cohorts, recipe, {
+        starter: options.starter,
+        engine,
+        progress,
+        checkpoint: join(dirname(out), checkpoints),
+        pretraining,
+        from,
+        onAttrition: (attrition) => attrition.map(formatAttrition).forEach(print),
+      }),
+    );
+  });
+  const { bundle, record } = training;
+  const version = writeBundle(options.out, bundle, { metrics: record, card: modelCard(training) });
+  for (const name of readdirSync(dirname(out)))
+    if (name.startsWith(`${checkpoints}-`)) rmSync(join(dirname(out), name));
+
+  record.notes.forEach(print);
+  if (isOnsetTraining(training))
+    print(formatCandidates(training.record.candidates, training.bundle.description.learners));
+  if (isNextVisitTraining(training)) formatBlends(training.record).forEach(print);
+  record.reports.map(formatReport).forEach(print);
+  const { lookbackDays } = 'inputs' in bundle.description ? bundle.description.inputs : bundle.description;
+  const windows = Object.entries(lookbackDays).map(([kind, days]) => `${kind} ${days}`);
+  console.log(`Lookback in days: ${windows.join(', ')}`);
+  console.log(`Wrote ${recipe.task} model ${version} to ${options.out}`);
+}
+
+function startingPoint(bundle: ReturnType<typeof chooseBundle>): NextVisitBundle & { version: string } {
+  if (isNextVisit(bundle)) return bundle;
+  throw new ForechartError(
+    'invalid-input',
+    `--from takes a next-visit model, and this is one for ${bundle.description.task}`,
+  );
+}
+
+async function runAddLabels(dirs: readonly string[], codes: readonly string[], options: TrainOptions): Promise<void> {
+  const { from, learner, pretrain, preset, calibration, starter } = options;
+  refuse('--add-label', {
+    '--learner': learner,
+    '--pretrain': pretrain,
+    '--preset': preset,
+    '--calibration': calibration,
+    '--starter': starter,
+  });
+  refuse('--add-label', { [`--task ${options.task}`]: options.task !== undefined && options.task !== 'next-visit' });
+  const recipe = chooseRecipe({ ...options, task: 'next-visit', from: undefined }) as NextVisitRecipe;
+  assertReplaceable(options.out);
+  const { config, terminology } = loadSite(options.config);
+  const source = chooseBundle(from ? { model: from } : { task: 'next-visit' }, config);
+  let bundle = amendable(source);
+  const cohorts = await readCohorts(dirs, { terminology });
+  const { people, notes } = splitPeople(cohorts, recipe.seed);
+  const levels = await withEngine(options.device, async (engine) => {
+    const all = [];
+    for (const code of codes) {
+      const amendment = await addLabel(bundle, code, people, recipe, engine);
+      bundle = amendment.bundle;
+      all.push(...amendment.levels);
+    }
+    return all;
+  });
+  notes.forEach(print);
+  const where = cohorts.map(({ name }) => name).join(', ');
+  const change = `Added ${codes.join(', ')}: a logistic regression each, fitted on the train split of ${where} and calibrated on its tuning people.`;
+  writeAmended(source, options.out, { bundle, levels }, change);
+}

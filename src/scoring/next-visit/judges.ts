@@ -1,0 +1,103 @@
+// What each kind of learner says of a chart.
+
+import type { StoredColumn } from '../../bundle/format.js';
+import { networkParameters } from '../../bundle/next-visit.js';
+import type { Feature } from '../../features/feature.js';
+import type { Trail } from '../../features/history.js';
+import { densityFeatures, enteredFeatures } from '../../features/next-visit.js';
+import { type Recurrences, recurrencesOf } from '../../features/recurrence.js';
+import type { HistoryView } from '../../features/view.js';
+import { createEncoder } from '../../features/vocabulary.js';
+import type { Weights } from '../../learners/predictor.js';
+import { sharedPredictor } from '../../learners/shared-network/predict.js';
+import type { Seen } from '../../learners/shared-network/train.js';
+import type { Engine } from '../../tensor/engine.js';
+import { once } from '../../terminology/memo.js';
+import { categoryOf } from '../../timeline/timeline.js';
+import { blendDrivers, type Driver, driversOf, shapDrivers, subjectsOf } from '../drivers.js';
+import { marginsOn, type Opinion, predictorOf } from '../margins.js';
+
+export type Judge = (view: HistoryView) => Opinion | Promise<Opinion>;
+
+/** SCOPE's model for each label. */
+export async function scopeJudge(weights: Weights, columns: readonly StoredColumn[], engine: Engine): Promise<Judge> {
+  const encoder = createEncoder(columns);
+  const predictor = predictorOf(weights, columns);
+  const marginsOf = await marginsOn(engine, weights, predictor);
+  // A forest's margin is a share of votes. At even chances, log-odds move four times as fast.
+  const toLogOdds = weights.kind === 'trees' ? 4 : 1;
+  return async (view) => {
+    const row = encoder.encode(view.features());
+    const subjects = once(() => subjectsOf(view.features(), encoder));
+    return {
+      margins: await marginsOf(row),
+      explain: (label) =>
+        shapDrivers(subjects(), predictor, row, label).map((driver) => ({
+          ...driver,
+          contribution: driver.contribution * toLogOdds,
+        })),
+    };
+  };
+}
+
+export function networkFeatures(view: HistoryView): Feature[] {
+  return view.features().concat(densityFeatures(view), view.entered.length > 0 ? enteredFeatures(view.entered) : []);
+}
+
+/** The chart's own categories as the shared head takes them. `indexes` has each label's. */
+export function seenOf({ trails, aspects }: Recurrences, indexes: ReadonlyMap<string, number>): Seen {
+  return { labels: trails.map(({ token }) => indexes.get(categoryOf(token)) ?? indexes.size), aspects };
+}
+
+/** One of the chart's own categories, a label or not, by the head that all share. */
+export interface OwnOpinion {
+  readonly trail: Trail;
+  /** The chart has it only from before the lookback. */
+  readonly isOlder: boolean;
+  readonly margin: number;
+  explain(): Driver[];
+}
+
+export interface NetworkOpinion extends Opinion {
+  readonly own: readonly OwnOpinion[];
+}
+
+export type NetworkJudge = (view: HistoryView) => NetworkOpinion;
+
+export function networkJudge(
+  onnx: Uint8Array,
+  columns: readonly StoredColumn[],
+  labels: readonly string[],
+): NetworkJudge {
+  const encoder = createEncoder(columns);
+  const indexes = new Map(labels.map((label, index) => [label, index]));
+  const background = columns.map((column) => column.background ?? 0);
+  const predict = sharedPredictor(networkParameters(onnx, columns, labels.length), background);
+  return (view) => {
+    const features = networkFeatures(view);
+    const recurrences = recurrencesOf(view);
+    const seen = seenOf(recurrences, indexes);
+    const prediction = predict(encoder.encode(features), seen);
+    const subjects = once(() => subjectsOf(features, encoder));
+    const own = recurrences.trails.map((trail, position): OwnOpinion => ({
+      trail,
+      isOlder: position >= recurrences.recent,
+      margin: prediction.seenMargins[position]!,
+      explain() {
+        const { ofColumn, ofSeen } = prediction.creditSeen(position);
+        const itself = { subject: trail.token, contribution: ofSeen, events: trail.events };
+        return blendDrivers([driversOf(subjects(), ofColumn), [itself]], 1);
+      },
+    }));
+    const { margins } = prediction;
+    seen.labels.forEach((label, position) => {
+      if (label < labels.length) margins[label] = own[position]!.margin;
+    });
+    return {
+      margins,
+      own,
+      explain: (label) =>
+        own[seen.labels.indexOf(label)]?.explain() ?? driversOf(subjects(), prediction.credit(label).ofColumn),
+    };
+  };
+}
