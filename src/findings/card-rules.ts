@@ -38,6 +38,3 @@ export function relativesOf(category: string): readonly string[] {
 
 /** Events that are coded as such only while they last, and afterwards as history or sequelae. */
 export const isAcuteEvent = valueSet('acute-event');
-
-/** A category of health status holds unrelated things, such as dialysis and a wheelchair, so it is no evidence for another. */
-export const isStatus = (subject: string): boolean => subject.includes('ICD10CM/Z');

@@ -1,6 +1,6 @@
 import { auditCodes } from '../findings/audit/code-audit.js';
 import type { Occasion } from '../findings/finding.js';
-import { findLikelyDiagnoses } from '../findings/likely-diagnoses.js';
+import { findLikelyDiagnoses } from '../findings/likely/likely-diagnoses.js';
 import { findOnsetRisks } from '../findings/onset-risk.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Timeline } from '../timeline/timeline.js';

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import type { Condition } from 'fhir/r4.js';
 import { isCalibrated, type Person } from '../findings/finding.js';
-import type { LikelyDiagnosis, LikelyReport } from '../findings/likely-diagnoses.js';
+import type { LikelyDiagnosis, LikelyReport } from '../findings/likely/likely-diagnoses.js';
 import type { Driver } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';

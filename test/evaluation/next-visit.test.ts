@@ -65,7 +65,7 @@ test('each group is scored on its own visits, and one of too few people gets a d
   expect(group('18 to 44').model).toMatchObject({ recallAt10: expect.any(Number), newRecallAt10: undefined });
   expect(group('Asian')).toEqual({ by: 'race', name: 'Asian', rows: 20, people: 10, model: {}, ownHistory: {} });
 
-  const text = formatReport({ cohort: 'small', split: 'train', ...report });
+  const text = formatReport({ cohort: 'small', split: 'train', ...report, anyCategory: { model: {}, ownHistory: {} } });
   expect(text).toMatch(/Asian +\| 20 +\| 10 +\| - +\| - +\| - /);
   expect(text).toMatch(/female +\| 200 +\| 100 +\| 1\.000 \(0\.\d{3}\)/);
 });

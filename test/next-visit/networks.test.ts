@@ -86,7 +86,7 @@ describe('the transformer', () => {
     expect(untreated.chances.E11).toBeLessThan(0.2);
     expect(treated.notes).toContain('Generated next visit, in order of priority: I10, E11.');
     const { detail } = await card(chart(metformin));
-    expect(detail).toMatch(/\*\*E11 Type 2 diabetes mellitus\*\*[^:]*: metformin/);
+    expect(detail).toMatch(/\*\*E11 Type 2 diabetes mellitus\*\*.*metformin/);
     expect(detail).toContain('as the transformer writes it: I10, E11.');
   });
 

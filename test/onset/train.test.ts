@@ -248,7 +248,8 @@ test('training goes on from its checkpoint after Ctrl-C', async () => {
     ...'train site --recipe long.json --learner bigru --out long'.split(' '),
   ];
   const checkpoint = path('.long.checkpoint-bigru');
-  const saved = () => (existsSync(checkpoint) ? readFileSync(checkpoint, 'latin1').split('\n')[0] : undefined);
+  const saved = () =>
+    existsSync(checkpoint) ? /\{"step":.*?\}/.exec(readFileSync(checkpoint, 'latin1'))![0] : undefined;
   const first = launch(process.execPath, args, { cwd: scratch });
   const before = await first.until(saved);
   await first.stop('SIGINT');

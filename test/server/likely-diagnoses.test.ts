@@ -1,4 +1,4 @@
-import { ago, at, concept, condition, encounter, ICD10, officeChart, patient, SNOMED } from './charts.js';
+import { ago, at, concept, condition, encounter, ICD10, officeChart, order, patient, SNOMED } from './charts.js';
 import { type Forechart, forechart } from './harness.js';
 
 let server: Forechart;
@@ -126,9 +126,10 @@ test('what is over stays off: the acute once it is resolved or old, and the chro
     condition('M10.9', ago(10)),
     condition('J45.909', ago(3000), over),
     condition('G40.909', ago(3000)),
+    condition('I21.4', ago(3000)),
   );
   const codes = codesIn((await cardOf(chart, unlimited)).detail);
-  expect(['J02', 'J20', 'M10', 'J45', 'G40'].filter((code) => codes.includes(code))).toEqual(['M10', 'G40']);
+  expect(['J02', 'J20', 'M10', 'J45', 'G40', 'I21'].filter((code) => codes.includes(code))).toEqual(['M10', 'G40']);
 });
 
 test("in a chart as dense as a hospital's, there is no percentage, and a new category needs an entry behind it", async () => {
@@ -152,6 +153,19 @@ test("in a chart as dense as a hospital's, there is no percentage, and a new cat
   const lines = card.detail.split('**New**')[1].match(/^\d+\. .*/gm);
   expect(lines).toContainEqual(expect.stringMatching(/G47 Sleep disorders\*\*: zolpidem/));
   expect(lines.filter((line) => !/\(20\d\d-/.test(line) || /Z9/.test(line))).toEqual([]);
+});
+
+test("a ward's drug is no evidence for the starter, and an infarction is never raised as new", async () => {
+  const stay = encounter('stay', ago(62), ago(58), { class: { code: 'IMP' } });
+  const detailWith = async (more: object) =>
+    (
+      await cardOf(
+        officeChart(stay, condition('I25.10', ago(90)), order('zolpidem 5 mg tablet', ago(60), more)),
+        unlimited,
+      )
+    ).detail;
+  expect(await detailWith({ authoredOn: ago(30) })).toMatch(/G47[^:]*: zolpidem/);
+  expect(await detailWith(at('stay'))).not.toMatch(/zolpidem|\*\*I21/);
 });
 
 test.each([

@@ -2,6 +2,7 @@
 
 import { DAY_MS, utcDay } from '../../platform/time.js';
 import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
+import { notInHospital } from '../../timeline/hospital.js';
 import {
   ageInYears,
   findVisit,
@@ -9,7 +10,6 @@ import {
   knownAt,
   type Timeline,
   type TimelineEvent,
-  type Visit,
 } from '../../timeline/timeline.js';
 import type { Criterion, Definition, Exclusion, Outcome } from './definition.js';
 
@@ -57,21 +57,6 @@ export function personFault(
   const days = (at - (known[0]?.time ?? at)) / DAY_MS;
   return known.length < minimumHistory.events || days < minimumHistory.days ? 'too little history' : undefined;
 }
-
-/** Those of the events, in order of time, that belong to no stay or emergency visit, by reference or by time. */
-function notInHospital(events: readonly TimelineEvent[], visits: readonly Visit[], at: number): TimelineEvent[] {
-  const admissions = visits.filter(({ code, start }) => code !== 'Visit/OP' && start <= at);
-  const ids = new Set(admissions.map(({ id }) => id));
-  let [next, until] = [0, -Infinity];
-  return events.filter(({ visit, time }) => {
-    for (; next < admissions.length && admissions[next]!.start - DAY_MS <= time; next++) {
-      until = Math.max(until, visitEnd(admissions[next]!, at));
-    }
-    return visit === undefined ? time > until : !ids.has(visit);
-  });
-}
-
-const visitEnd = ({ start, end, state }: Visit, at: number): number => end ?? (state === 'open' ? at : start);
 
 /** The chart entries by which the criterion applies; none if it does not. */
 export function groundsFor(criterion: Criterion, { events, visits }: Timeline, at: number): TimelineEvent[] {

@@ -1,8 +1,8 @@
-import { DAY_MS, isoDate, utcDay } from '../platform/time.js';
-import type { Occasion } from '../tasks/task.js';
-import type { Terminology } from '../terminology/terminology.js';
-import { bareCode, type TimelineEvent } from '../timeline/timeline.js';
-import { isAcuteEvent } from './card-rules.js';
+import { DAY_MS, isoDate, utcDay } from '../../platform/time.js';
+import type { Occasion } from '../../tasks/task.js';
+import type { Terminology } from '../../terminology/terminology.js';
+import { bareCode, type TimelineEvent } from '../../timeline/timeline.js';
+import { isAcuteEvent } from '../card-rules.js';
 
 const MAX_CODES_SUGGESTED = 3;
 
