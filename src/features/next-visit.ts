@@ -1,4 +1,4 @@
-import { YEAR_MS } from '../platform/time.js';
+import { DAY_MS, utcDay, YEAR_MS } from '../platform/time.js';
 import type { EventKind, Sex } from '../timeline/timeline.js';
 import { demographicFeatures, scaledAge } from './demographics.js';
 import type { Extent, Feature } from './feature.js';
@@ -30,9 +30,22 @@ const UNDILUTED_DRUGS = 4;
 /** The weight of a day with diagnoses, relative to the one after it. */
 const STREAK_DECAY = 0.6;
 
-/** Each subject that the chart has gets all of its aspects, zeros too, so that an explanation can sum them. */
-export function nextVisitFeatures(history: History, age: number | undefined, sex: Sex | undefined): Feature[] {
-  const features = demographicFeatures(age, sex);
+export type AspectsRead = Readonly<Record<EventKind, readonly string[]>>;
+
+/** When a prediction is made, and for whom. */
+export interface Moment {
+  readonly at: number;
+  readonly age?: number;
+  readonly sex?: Sex;
+}
+
+/** Each subject that the chart has gets all of the `aspects`, zeros too, so that an explanation can sum them. */
+export function nextVisitFeatures(
+  history: History,
+  { at, age, sex }: Moment,
+  aspects: AspectsRead = ASPECTS,
+): Feature[] {
+  const features = demographicFeatures(age, sex).concat(seasonFeatures(at));
   const days = history.diagnosisDaysAgo;
   const categories = countKind(history, 'diagnosis');
   const lastDay = days.at(-1) ?? Infinity;
@@ -46,8 +59,10 @@ export function nextVisitFeatures(history: History, age: number | undefined, sex
 
   for (const trail of history.trails) {
     const { token, events, daysAgo } = trail;
-    const add = (aspect: string, value: number): number =>
-      features.push({ name: token, aspect, subject: token, value, events });
+    const wanted = aspects[trail.kind];
+    const add = (aspect: string, value: number): void => {
+      if (wanted.includes(aspect)) features.push({ name: token, aspect, subject: token, value, events });
+    };
     add('present', 1);
     if (trail.kind === 'measurement') {
       const latest = events.findLast(({ value }) => value !== undefined);
@@ -72,8 +87,8 @@ export function nextVisitFeatures(history: History, age: number | undefined, sex
 }
 
 /** Two harmonics of the year, for colds, allergies and the like. */
-export function seasonFeatures(at: number): Feature[] {
-  const angle = (2 * Math.PI * at) / YEAR_MS;
+function seasonFeatures(at: number): Feature[] {
+  const angle = (2 * Math.PI * utcDay(at) * DAY_MS) / YEAR_MS;
   const aspects = {
     winter: Math.cos(angle),
     spring: Math.sin(angle),
@@ -89,33 +104,7 @@ export function seasonFeatures(at: number): Feature[] {
   }));
 }
 
-/** More about the chart as a whole, which only a network reads. */
-export function densityFeatures(history: History): Feature[] {
-  const days = history.diagnosisDaysAgo;
-  const aspects = {
-    fading: Math.exp(-(days.at(-1) ?? Infinity) / FADING_DAYS),
-    span: Math.log1p((days[0] ?? 0) / 30) / 3,
-    'categories a day': Math.log1p(categoriesADay(history)) - 0.7,
-    drugs: Math.log1p(countKind(history, 'drug')) / 2,
-  };
-  return Object.entries(aspects).map(([aspect, value]) => wholeChartFeature(aspect, value));
-}
-
-export function enteredFeatures(entered: readonly Trail[]): Feature[] {
-  const value = 1 / Math.sqrt(entered.length);
-  return [
-    wholeChartFeature('entered', Math.log1p(entered.length)),
-    ...entered.map(({ token, events }) => ({
-      name: token,
-      aspect: 'entered',
-      subject: ENTERED + token,
-      value,
-      events,
-    })),
-  ];
-}
-
-function wholeChartFeature(aspect: string, value: number): Feature {
+export function wholeChartFeature(aspect: string, value: number): Feature {
   return { name: WHOLE_CHART, aspect, subject: WHOLE_CHART, value, events: [] };
 }
 
@@ -149,11 +138,11 @@ export function streakOf({ daysAgo }: Trail, allDaysAgo: readonly number[]): num
   return streak;
 }
 
-function categoriesADay({ trails, diagnosisDaysAgo }: History): number {
+export function categoriesADay({ trails, diagnosisDaysAgo }: History): number {
   const entries = trails.reduce((sum, { kind, daysAgo }) => sum + (kind === 'diagnosis' ? daysAgo.length : 0), 0);
   return entries / Math.max(1, diagnosisDaysAgo.length);
 }
 
-function countKind({ trails }: History, kind: EventKind): number {
+export function countKind({ trails }: History, kind: EventKind): number {
   return trails.reduce((count, trail) => count + Number(trail.kind === kind), 0);
 }

@@ -1,12 +1,11 @@
 // The one path from a chart to features, for training and for serving.
 
-import { DAY_MS, utcDay } from '../platform/time.js';
 import type { Occasion } from '../tasks/task.js';
 import { once } from '../terminology/memo.js';
 import { ageInYears, type Sex, type Timeline } from '../timeline/timeline.js';
 import type { Extent, Feature, Lookback } from './feature.js';
 import { type History, historyOf, type Trail, trailsOf } from './history.js';
-import { historyExtent, nextVisitFeatures, seasonFeatures } from './next-visit.js';
+import { historyExtent, type Moment, nextVisitFeatures } from './next-visit.js';
 import { stayFeatures } from './stay/features.js';
 
 /** Cases that are calibrated apart: a new and a recurring diagnosis, or an outpatient visit and a hospital stay. */
@@ -20,14 +19,11 @@ export interface StayView {
 }
 
 /** A chart as a next-visit model sees it on one occasion. */
-export interface HistoryView extends History {
-  readonly at: number;
-  readonly age?: number;
-  readonly sex?: Sex;
+export interface HistoryView extends History, Moment {
   /** The categories that the visit already has. */
   readonly entered: readonly Trail[];
   readonly extent: Extent;
-  /** Made once, if any learner asks. */
+  /** SCOPE's. They are made once, if any learner asks. */
   features(): readonly Feature[];
 }
 
@@ -55,6 +51,6 @@ export function viewHistory(timeline: Timeline, occasion: Occasion, lookback: Lo
     sex,
     entered: trailsOf(entered, at),
     extent: Object.assign(historyExtent(history, Object.keys(lookback)), personOf(age, sex)),
-    features: once(() => nextVisitFeatures(history, age, sex).concat(seasonFeatures(utcDay(at) * DAY_MS))),
+    features: once(() => nextVisitFeatures(history, { at, age, sex })),
   };
 }

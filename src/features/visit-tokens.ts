@@ -1,15 +1,12 @@
 // A chart as TransformEHR reads it: who the person is, then a visit for each day, with its codes in order of priority.
 
 import { utcDay } from '../platform/time.js';
-import type { Sex, TimelineEvent } from '../timeline/timeline.js';
+import type { TimelineEvent } from '../timeline/timeline.js';
 import type { Trail } from './history.js';
-import { SEASON, WHOLE_CHART } from './next-visit.js';
+import { type Moment, SEASON, WHOLE_CHART } from './next-visit.js';
 
 /** What a token sequence is made from. */
-export interface Charted {
-  readonly at: number;
-  readonly age?: number;
-  readonly sex?: Sex;
+export interface Charted extends Moment {
   readonly trails: readonly Trail[];
 }
 

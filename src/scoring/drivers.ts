@@ -39,17 +39,6 @@ export function subjectsOf(features: readonly Feature[], encoder: Encoder): Subj
   return [...subjects.values()];
 }
 
-/** `phi` gives a column's share of the margin. */
-export function driversOf(subjects: readonly Subject[], phi: (column: number) => number): Driver[] {
-  const drivers: Driver[] = [];
-  for (const { subject, columns, events } of subjects) {
-    let contribution = 0;
-    for (const column of columns) contribution += phi(column);
-    if (contribution !== 0) drivers.push({ subject, contribution, events });
-  }
-  return drivers.sort(strongestFirst);
-}
-
 /** The drivers of a linear or tree model's output, by its exact SHAP values. */
 export function shapDrivers(
   subjects: readonly Subject[],
@@ -58,18 +47,24 @@ export function shapDrivers(
   output: number,
 ): Driver[] {
   const phi = predictor.shap(row, output);
-  return driversOf(subjects, (column) => phi[column]!);
+  const drivers: Driver[] = [];
+  for (const { subject, columns, events } of subjects) {
+    let contribution = 0;
+    for (const column of columns) contribution += phi[column]!;
+    if (contribution !== 0) drivers.push({ subject, contribution, events });
+  }
+  return drivers.sort(strongestFirst);
 }
 
-/** The sum of several explanations, each times `share`: by default their mean. */
-export function blendDrivers(byMember: readonly (readonly Driver[])[], share = 1 / byMember.length): Driver[] {
+/** The mean of the members' explanations. */
+export function blendDrivers(byMember: readonly (readonly Driver[])[]): Driver[] {
   const drivers = new Map<string, Driver>();
   for (const driver of byMember.flat()) {
     if (driver.subject === WHOLE_CHART) continue;
     const other = drivers.get(keyOf(driver));
     drivers.set(keyOf(driver), {
       ...driver,
-      contribution: (other?.contribution ?? 0) + driver.contribution * share,
+      contribution: (other?.contribution ?? 0) + driver.contribution / byMember.length,
       events: other ? merged(other.events, driver.events) : driver.events,
     });
   }
@@ -78,7 +73,7 @@ export function blendDrivers(byMember: readonly (readonly Driver[])[], share = 1
 
 const keyOf = ({ subject, token = subject }: Driver): string => token;
 
-function strongestFirst(a: Driver, b: Driver): number {
+export function strongestFirst(a: Driver, b: Driver): number {
   return b.contribution - a.contribution || compareText(keyOf(a), keyOf(b));
 }
 

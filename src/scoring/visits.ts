@@ -8,7 +8,7 @@ import { FIRST_CODE_ID, generatorModel, packVisits } from '../learners/transform
 import type { Engine, Graph } from '../tensor/engine.js';
 import { readParameters } from '../tensor/network.js';
 import { once } from '../terminology/memo.js';
-import type { Driver } from './drivers.js';
+import { type Driver, strongestFirst } from './drivers.js';
 import type { Opinion } from './margins.js';
 
 /** Tokens read × bytes of weights. That is about ten milliseconds for the small preset. */
@@ -70,7 +70,9 @@ async function explain(
     (coalitions) => graph.run(coalitions.map((isIn) => rowOf((subject) => isIn[positions.get(subject) ?? -1] !== 0))),
     { outputs: graph.outputs, budget, seed: 1 },
   );
-  return values.map((byPlayer) => players.map((player, i) => ({ ...player, contribution: byPlayer[i]! })));
+  return values.map((byPlayer) =>
+    players.map((player, i) => ({ ...player, contribution: byPlayer[i]! })).sort(strongestFirst),
+  );
 }
 
 /** The visit that the decoder writes, as tokens in order of priority. Its graph is made when it is first asked. */

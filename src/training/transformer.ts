@@ -27,10 +27,23 @@ export const hasWholeHeads = z.refine<ArchitectureRecipe>(
   { path: ['architecture', 'width'], error: 'must be a multiple of heads' },
 );
 
+type TransformerSchedule = Omit<ScheduleRecipe, 'learningRate'> & { readonly learningRate?: number };
+
 export function transformerFields(
-  defaults: ScheduleRecipe,
-): typeof architectureFields & ReturnType<typeof scheduleFields> {
-  return { ...architectureFields, ...scheduleFields(defaults) };
+  defaults: Omit<ScheduleRecipe, 'learningRate'>,
+): typeof architectureFields &
+  Omit<ReturnType<typeof scheduleFields>, 'learningRate'> & { learningRate: z.ZodOptional<z.ZodNumber> } {
+  const learningRate = z.number().positive().optional();
+  return { ...architectureFields, ...scheduleFields({ ...defaults, learningRate: 1 }), learningRate };
+}
+
+/** Unless the recipe names a learning rate, `smallRate` is that of the small preset, and a wider model's is less in proportion. */
+export function withLearningRate<T extends TransformerSchedule>(
+  recipe: T,
+  { width }: TransformerArchitecture,
+  smallRate: number,
+): T & ScheduleRecipe {
+  return { ...recipe, learningRate: recipe.learningRate ?? smallRate * Math.min(1, PRESETS.small.width / width) };
 }
 
 /** A model to start from has settled it. */

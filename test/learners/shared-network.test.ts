@@ -78,10 +78,11 @@ test("the credits add up to the margin less the background's", () => {
     fc.property(numbers(6), numbers(2), fc.nat(2), (values, aspects, label) => {
       const seen = { labels: [label], aspects: Float32Array.from(aspects) };
       const usual = predict({ indices, values: BACKGROUND }, seen).margins[label];
-      const { margins, seenMargins, credit, creditSeen } = predict({ indices, values }, seen);
-      const total = ({ ofColumn, ofSeen }) => indices.reduce((sum, column) => sum + ofColumn(column), ofSeen);
-      expect(total(credit(label))).toBeCloseTo(margins[label] - usual, 8);
-      expect(total(creditSeen(0))).toBeCloseTo(seenMargins[0] - usual, 8);
+      const { margins, seenMargins, explainer } = predict({ indices, values }, seen);
+      const credits = explainer([[0, 3], [1], [2, 4, 5]]);
+      const total = ({ ofGroups, ofSeen }) => ofGroups.reduce((sum, credit) => sum + credit, ofSeen);
+      expect(total(credits.unseen(label))).toBeCloseTo(margins[label] - usual, 8);
+      expect(total(credits.seen(0))).toBeCloseTo(seenMargins[0] - usual, 8);
     }),
     { seed: 1 },
   );

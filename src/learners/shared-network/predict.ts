@@ -11,19 +11,23 @@ type Parameters = Readonly<Record<string, HostTensor>>;
 
 /** Log-odds credited to a row's inputs. With those of the other columns, they add up to the margin less the background's. */
 export interface Credit {
-  ofColumn(this: void, column: number): number;
+  readonly ofGroups: readonly number[];
   /** What it adds that the label was seen, and how. */
   readonly ofSeen: number;
+}
+
+export interface Explainer {
+  unseen(label: number): Credit;
+  seen(position: number): Credit;
 }
 
 export interface SharedPrediction {
   /** By label, had it not been seen. */
   readonly margins: Float64Array;
   /** In the order of `seen`. */
-  readonly seenMargins: Float64Array;
-  /** DeepLIFT's rescale rule (Shrikumar et al. 2017), against the background row. */
-  credit(label: number): Credit;
-  creditSeen(position: number): Credit;
+  readonly seenMargins: readonly number[];
+  /** DeepLIFT's rescale rule (Shrikumar et al. 2017) against the background row, for each group of columns. */
+  explainer(this: void, groups: readonly (readonly number[])[]): Explainer;
 }
 
 export type SharedPredictor = (row: SparseRow, seen: Seen) => SharedPrediction;
@@ -38,63 +42,101 @@ export function checkParameters(parameters: Parameters, given: Omit<SharedSizes,
   }
 }
 
+/** A row's hidden layer before the rectifier, and that layer's share of the head's units. */
+interface Layer {
+  readonly sums: Float64Array;
+  readonly head: Float64Array;
+  /** The hidden units that are above 0. */
+  readonly active: SparseRow;
+}
+
 /** `background` is a dense row, such as the training means. */
 export function sharedPredictor(parameters: Parameters, background: readonly number[]): SharedPredictor {
   const of = (name: string): Float32Array => parameters[name]!.data as Float32Array;
-  const [W, U, c, E] = [of('columns.weights'), of('labels.weights'), of('labels.bias'), of('labels.embeddings')];
+  const [W, U, E] = [of('columns.weights'), of('labels.weights'), of('labels.embeddings')];
   const [A, P, v] = [of('head.aspects'), of('head.hidden'), of('head.out')];
+  const [b, c, d] = [of('hidden.bias'), of('labels.bias'), of('head.bias')];
   const [k, e] = [of('head.context')[0]!, of('head.level')[0]!];
-  const [H, S] = [of('hidden.bias').length, v.length];
-  const aspects = A.length / S;
+  const [H, S, L] = [b.length, d.length, c.length];
+  const aspectRows = [...Array(A.length / S).keys()];
+  // By hidden unit, so that the many at 0 cost nothing.
+  const byUnit = U.map((_, cell) => U[(cell % L) * H + Math.floor(cell / L)]!);
+  // Allocating a typed array takes longer than most of what is done with one here.
+  const [units, usualUnits, slopes] = [new Float64Array(S), new Float64Array(S), new Float64Array(H)];
 
-  function layerOf({ indices, values }: SparseRow): { sums: Float64Array; hidden: Float64Array; head: Float64Array } {
-    const sums = new Float64Array(of('hidden.bias'));
-    for (let i = 0; i < indices.length; i++) addRow(sums, W, indices[i]!, values[i]!);
-    const hidden = sums.map(rectify);
-    const head = new Float64Array(of('head.bias'));
-    for (let unit = 0; unit < H; unit++) if (hidden[unit]! > 0) addRow(head, P, unit, hidden[unit]!);
-    return { sums, hidden, head };
+  function layerOf(row: SparseRow): Layer {
+    const sums = addRows(new Float64Array(b), W, row);
+    const active = { indices: [] as number[], values: [] as number[] };
+    for (let unit = 0; unit < H; unit++) {
+      if (sums[unit]! <= 0) continue;
+      active.indices.push(unit);
+      active.values.push(sums[unit]!);
+    }
+    return { sums, active, head: addRows(new Float64Array(d), P, active) };
   }
-  type Layer = ReturnType<typeof layerOf>;
+  const marginsOf = ({ active }: Layer): Float64Array => addRows(new Float64Array(c), byUnit, active);
   const usual = layerOf({ indices: [...background.keys()], values: background });
+  const usualMargins = marginsOf(usual);
 
-  function unitsOf({ head }: Layer, seen: Seen, position: number): Float64Array {
-    const units = head.slice();
-    addRow(units, E, seen.labels[position]!, 1);
-    for (let a = 0; a < aspects; a++) addRow(units, A, a, seen.aspects[position * aspects + a]!);
-    return units;
-  }
-  const unseenMargin = ({ hidden }: Layer, label: number): number => dotRow(hidden, U, label) + c[label]!;
-  function seenMargin(layer: Layer, seen: Seen, position: number): number {
-    const units = unitsOf(layer, seen, position);
-    let margin = k * dotRow(layer.hidden, U, seen.labels[position]!) + e;
-    for (let s = 0; s < S; s++) margin += v[s]! * rectify(units[s]!);
+  /** Leaves the head's units in `into`. */
+  function seenMargin(layer: Layer, margins: Float64Array, seen: Seen, position: number, into: Float64Array): number {
+    const label = seen.labels[position]!;
+    for (let s = 0; s < S; s++) into[s] = layer.head[s]! + E[label * S + s]!;
+    const { length } = aspectRows;
+    addRows(into, A, {
+      indices: aspectRows,
+      values: seen.aspects.subarray(position * length, (position + 1) * length),
+    });
+    let margin = k * (margins[label]! - c[label]!) + e;
+    for (let s = 0; s < S; s++) margin += v[s]! * rectify(into[s]!);
     return margin;
+  }
+
+  function explainerOf(
+    row: SparseRow,
+    seen: Seen,
+    layer: Layer,
+    margins: Float64Array,
+    groups: readonly (readonly number[])[],
+  ): Explainer {
+    const values = new Map<number, number>();
+    for (let i = 0; i < row.indices.length; i++) values.set(row.indices[i]!, row.values[i]!);
+    // How far each group moves each hidden unit from the background's.
+    const moves = new Float64Array(groups.length * H);
+    groups.forEach((indices, group) => {
+      const shifts = indices.map((column) => (values.get(column) ?? 0) - background[column]!);
+      addRows(moves.subarray(group * H, (group + 1) * H), W, { indices, values: shifts });
+    });
+    const secants = layer.sums.map((sum, unit) => secant(usual.sums[unit]!, sum));
+    const creditOf = (ofSeen: number): Credit => ({
+      ofGroups: groups.map((_, group) => dotRow(slopes, moves, group)),
+      ofSeen,
+    });
+    return {
+      unseen(label) {
+        for (let unit = 0; unit < H; unit++) slopes[unit] = secants[unit]! * U[label * H + unit]!;
+        return creditOf(0);
+      },
+      seen(position) {
+        const label = seen.labels[position]!;
+        const ofSeen = seenMargin(usual, usualMargins, seen, position, usualUnits) - usualMargins[label]!;
+        seenMargin(layer, margins, seen, position, units);
+        for (let s = 0; s < S; s++) units[s] = v[s]! * secant(usualUnits[s]!, units[s]!);
+        for (let unit = 0; unit < H; unit++) {
+          slopes[unit] = secants[unit]! && secants[unit]! * (k * U[label * H + unit]! + dotRow(units, P, unit));
+        }
+        return creditOf(ofSeen);
+      },
+    };
   }
 
   return (row, seen) => {
     const layer = layerOf(row);
-    let dense: Map<number, number> | undefined;
-
-    /** `slopes` is how far the margin moves with each hidden unit. */
-    function creditOf(slopes: Float64Array, ofSeen: number): Credit {
-      const bySum = slopes.map((slope, unit) => slope * secant(usual.sums[unit]!, layer.sums[unit]!));
-      const values = (dense ??= new Map(Array.from(row.indices, (column, i) => [column, row.values[i]!])));
-      return { ofColumn: (j) => ((values.get(j) ?? 0) - background[j]!) * dotRow(bySum, W, j), ofSeen };
-    }
-    const weightsOf = (label: number): Float64Array => new Float64Array(U.subarray(label * H, (label + 1) * H));
-
+    const margins = marginsOf(layer);
     return {
-      margins: new Float64Array(c.length - 1).map((_, label) => unseenMargin(layer, label)),
-      seenMargins: new Float64Array(seen.labels.length).map((_, position) => seenMargin(layer, seen, position)),
-      credit: (label) => creditOf(weightsOf(label), 0),
-      creditSeen(position) {
-        const label = seen.labels[position]!;
-        const from = unitsOf(usual, seen, position);
-        const byUnit = unitsOf(layer, seen, position).map((to, s) => v[s]! * secant(from[s]!, to));
-        const slopes = weightsOf(label).map((weight, unit) => k * weight + dotRow(byUnit, P, unit));
-        return creditOf(slopes, seenMargin(usual, seen, position) - unseenMargin(usual, label));
-      },
+      margins: margins.slice(0, -1),
+      seenMargins: seen.labels.map((_, position) => seenMargin(layer, margins, seen, position, units)),
+      explainer: (groups) => explainerOf(row, seen, layer, margins, groups),
     };
   };
 }
@@ -106,16 +148,32 @@ function secant(from: number, to: number): number {
   return from === to ? Number(to > 0) : (rectify(to) - rectify(from)) / (to - from);
 }
 
-/** The matrix's rows are as long as the vector. */
-function addRow(vector: Float64Array, matrix: Float32Array, row: number, times: number): void {
-  for (let i = 0, at = row * vector.length; i < vector.length; i++) vector[i]! += times * matrix[at + i]!;
+/** Adds some of the matrix's rows, each times its value, four to a pass. They are as long as the vector. */
+function addRows(vector: Float64Array, matrix: Float32Array, { indices, values }: SparseRow): Float64Array {
+  const { length } = vector;
+  const last = indices.length - 1;
+  for (let i = 0; i <= last; i += 4) {
+    const at0 = indices[i]! * length;
+    const at1 = indices[Math.min(i + 1, last)]! * length;
+    const at2 = indices[Math.min(i + 2, last)]! * length;
+    const at3 = indices[Math.min(i + 3, last)]! * length;
+    const x0 = values[i]!;
+    const x1 = i + 1 <= last ? values[i + 1]! : 0;
+    const x2 = i + 2 <= last ? values[i + 2]! : 0;
+    const x3 = i + 3 <= last ? values[i + 3]! : 0;
+    for (let j = 0; j < length; j++) {
+      vector[j]! += x0 * matrix[at0 + j]! + x1 * matrix[at1 + j]! + (x2 * matrix[at2 + j]! + x3 * matrix[at3 + j]!);
+    }
+  }
+  return vector;
 }
 
 /** Two running sums, so that each addition need not wait for the last. */
-function dotRow(vector: Float64Array, matrix: Float32Array, row: number): number {
+function dotRow(vector: Float64Array, matrix: Float32Array | Float64Array, row: number): number {
   const { length } = vector;
   const at = row * length;
-  let [even, odd] = [length % 2 ? vector[length - 1]! * matrix[at + length - 1]! : 0, 0];
+  let even = length % 2 ? vector[length - 1]! * matrix[at + length - 1]! : 0;
+  let odd = 0;
   for (let i = 1; i < length; i += 2) {
     even += vector[i - 1]! * matrix[at + i - 1]!;
     odd += vector[i]! * matrix[at + i]!;

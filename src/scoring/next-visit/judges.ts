@@ -2,19 +2,18 @@
 
 import type { StoredColumn } from '../../bundle/format.js';
 import { networkParameters } from '../../bundle/next-visit.js';
-import type { Feature } from '../../features/feature.js';
 import type { Trail } from '../../features/history.js';
-import { densityFeatures, enteredFeatures } from '../../features/next-visit.js';
+import { networkFeatures } from '../../features/network.js';
 import { type Recurrences, recurrencesOf } from '../../features/recurrence.js';
 import type { HistoryView } from '../../features/view.js';
 import { createEncoder } from '../../features/vocabulary.js';
 import type { Weights } from '../../learners/predictor.js';
-import { sharedPredictor } from '../../learners/shared-network/predict.js';
+import { type Credit, sharedPredictor } from '../../learners/shared-network/predict.js';
 import type { Seen } from '../../learners/shared-network/train.js';
 import type { Engine } from '../../tensor/engine.js';
 import { once } from '../../terminology/memo.js';
 import { categoryOf } from '../../timeline/timeline.js';
-import { blendDrivers, type Driver, driversOf, shapDrivers, subjectsOf } from '../drivers.js';
+import { type Driver, shapDrivers, strongestFirst, subjectsOf } from '../drivers.js';
 import { marginsOn, type Opinion, predictorOf } from '../margins.js';
 
 export type Judge = (view: HistoryView) => Opinion | Promise<Opinion>;
@@ -38,10 +37,6 @@ export async function scopeJudge(weights: Weights, columns: readonly StoredColum
         })),
     };
   };
-}
-
-export function networkFeatures(view: HistoryView): Feature[] {
-  return view.features().concat(densityFeatures(view), view.entered.length > 0 ? enteredFeatures(view.entered) : []);
 }
 
 /** The chart's own categories as the shared head takes them. `indexes` has each label's. */
@@ -79,15 +74,21 @@ export function networkJudge(
     const seen = seenOf(recurrences, indexes);
     const prediction = predict(encoder.encode(features), seen);
     const subjects = once(() => subjectsOf(features, encoder));
+    const explainer = once(() => prediction.explainer(subjects().map(({ columns }) => columns)));
+    const driversFrom = ({ ofGroups, ofSeen }: Credit, own?: Trail): Driver[] => {
+      const drivers = subjects().map(({ subject, events }, i) => ({ subject, events, contribution: ofGroups[i]! }));
+      if (own) {
+        const itself = drivers.find(({ subject }) => subject === own.token);
+        if (itself) itself.contribution += ofSeen;
+        else drivers.push({ subject: own.token, events: own.events, contribution: ofSeen });
+      }
+      return drivers.sort(strongestFirst);
+    };
     const own = recurrences.trails.map((trail, position): OwnOpinion => ({
       trail,
       isOlder: position >= recurrences.recent,
       margin: prediction.seenMargins[position]!,
-      explain() {
-        const { ofColumn, ofSeen } = prediction.creditSeen(position);
-        const itself = { subject: trail.token, contribution: ofSeen, events: trail.events };
-        return blendDrivers([driversOf(subjects(), ofColumn), [itself]], 1);
-      },
+      explain: () => driversFrom(explainer().seen(position), trail),
     }));
     const { margins } = prediction;
     seen.labels.forEach((label, position) => {
@@ -96,8 +97,7 @@ export function networkJudge(
     return {
       margins,
       own,
-      explain: (label) =>
-        own[seen.labels.indexOf(label)]?.explain() ?? driversOf(subjects(), prediction.credit(label).ofColumn),
+      explain: (label) => own[seen.labels.indexOf(label)]?.explain() ?? driversFrom(explainer().unseen(label)),
     };
   };
 }

@@ -87,6 +87,7 @@ export async function nextVisitScorer(bundle: NextVisitBundle, engine: Engine): 
         if (alone.has(index)) return alone.get(index)!.explain();
         if (codes[index] === undefined) throw new TypeError(`The model has no label at index ${index}`);
         if (index >= fitted.length) return ofAdded[index - fitted.length]!.explain(0);
+        if (members.length === 1) return members[0]!.explain(index);
         return blendDrivers(await Promise.all(members.map(async (member) => member.explain(index))));
       },
       generate: generate && (async () => (await generate(view)).map(categoryOf)),

@@ -3,6 +3,7 @@
 import type { StoredColumn } from '../../bundle/format.js';
 import { fittedLabels, type NextVisitBundle } from '../../bundle/next-visit.js';
 import type { Feature } from '../../features/feature.js';
+import { networkFeatures } from '../../features/network.js';
 import { DENSITY, SEASON } from '../../features/next-visit.js';
 import { RECURRENCE_ASPECTS, recurrencesOf } from '../../features/recurrence.js';
 import type { HistoryView } from '../../features/view.js';
@@ -10,12 +11,12 @@ import { type Column, createEncoder } from '../../features/vocabulary.js';
 import { sample, seededRandom } from '../../learners/random.js';
 import { type Answer, type SharedRows, trainSharedNetwork } from '../../learners/shared-network/train.js';
 import { stackRows } from '../../learners/sparse.js';
-import { networkFeatures, seenOf } from '../../scoring/next-visit/judges.js';
+import { seenOf } from '../../scoring/next-visit/judges.js';
 import { categoriesOf, type NextVisitExample, partlyEntered } from '../../tasks/next-visit.js';
 import { readParameters } from '../../tensor/network.js';
 import { rowMapOf } from '../../tensor/transfer.js';
-import { categoryOf, type EventKind } from '../../timeline/timeline.js';
-import { type DesignColumn, learnColumns, storedColumns } from '../design.js';
+import { categoryOf } from '../../timeline/timeline.js';
+import { learnColumns, storedColumns } from '../design.js';
 import { type NetworkRun, scheduleFor, stageRun } from '../networks.js';
 import { type NextVisitData, type PretrainingExample, viewOf } from './data.js';
 import { watchedRows } from './pretraining.js';
@@ -27,16 +28,6 @@ export interface FittedNetwork {
   readonly labels: readonly string[];
 }
 
-/** The hidden layer's inputs. The shared head has the rest of what a diagnosis's dates say. */
-const ASPECTS_READ: Record<EventKind, readonly (string | undefined)[]> = {
-  diagnosis: ['diluted', 'streak', 'entered'],
-  measurement: ['present', 'value'],
-  drug: ['diluted'],
-  procedure: ['present'],
-  insurance: ['present'],
-};
-
-const isWanted = ({ kind, aspect }: DesignColumn): boolean => !kind || ASPECTS_READ[kind].includes(aspect);
 const keyOf = ({ name, aspect }: Column): string => `${name} ${aspect}`;
 
 /** The network of a bundle, as a starting point. */
@@ -116,7 +107,7 @@ function columnsFor(
   const known = new Set(old.map(keyOf));
   return [
     ...old,
-    ...learnColumns(examples, { view, isWanted, minPeople }).filter((column) => !known.has(keyOf(column))),
+    ...learnColumns(examples, { view, isWanted: () => true, minPeople }).filter((column) => !known.has(keyOf(column))),
   ];
 }
 

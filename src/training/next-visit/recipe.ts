@@ -99,7 +99,6 @@ export const nextVisitRecipeSchema = z.strictObject({
       pretrainingEpochs: count.default(1),
       ...transformerFields({
         dropout: 0.1,
-        learningRate: 3e-3,
         weightDecay: 0.1,
         batchSize: 256,
         maxEpochs: 6,

@@ -9,10 +9,12 @@ import { trainVisitGru } from '../../learners/visit-gru.js';
 import { idsOf } from '../../scoring/visits.js';
 import { categoryOf } from '../../timeline/timeline.js';
 import { type NetworkRun, scheduleFor, stageRun } from '../networks.js';
-import { architectureOf, learnVisitTokens, startFrom } from '../transformer.js';
+import { architectureOf, learnVisitTokens, startFrom, withLearningRate } from '../transformer.js';
 import { type NextVisitData, type PretrainingExample, viewOf } from './data.js';
 import { watchedRows } from './pretraining.js';
 import type { NextVisitRecipe } from './recipe.js';
+
+const LEARNING_RATE = 3e-3;
 
 const tokenOf = (category: string): string => `ICD10CM/${category}`;
 
@@ -53,8 +55,9 @@ export async function fitTransformer(
   recipe: NextVisitRecipe,
   run: NetworkRun,
 ): Promise<{ onnx: Uint8Array; description: TransformerDescription }> {
-  const { transformer: settings, seed } = recipe;
-  const architecture = architectureOf(settings, run.from);
+  const { seed } = recipe;
+  const architecture = architectureOf(recipe.transformer, run.from);
+  const settings = withLearningRate(recipe.transformer, architecture, LEARNING_RATE);
   run.progress('Tokens', 0, 1);
   const known = run.from?.description.transformer?.tokens;
   const tokens = tokensFor([...data.train, ...data.pretraining], data, recipe, { known, time: architecture.time });

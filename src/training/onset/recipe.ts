@@ -74,7 +74,6 @@ export const onsetRecipeSchema = z
       .strictObject(
         transformerFields({
           dropout: 0.1,
-          learningRate: 5e-4,
           weightDecay: 0.1,
           batchSize: 128,
           maxEpochs: 4,

@@ -4,10 +4,12 @@ import { threadsFor } from '../../learners/bigru.js';
 import { type Example, FIRST_CODE_ID, packVisits, trainTransformer } from '../../learners/transformer/index.js';
 import { idsOf } from '../../scoring/visits.js';
 import { type NetworkRun, scheduleFor, stageRun } from '../networks.js';
-import { architectureOf, learnVisitTokens, startFrom } from '../transformer.js';
+import { architectureOf, learnVisitTokens, startFrom, withLearningRate } from '../transformer.js';
 import { type OnsetData, type Rows, UNKNOWN } from './data.js';
 import type { OnsetRecipe } from './recipe.js';
 import type { Fitted } from './tabular.js';
+
+const LEARNING_RATE = 5e-4;
 
 /** TransformEHR's fine-tuning: a new linear layer for the outcomes, on a pretrained transformer if the run has one. */
 export async function fitTransformerMember(
@@ -40,7 +42,11 @@ export async function fitTransformerMember(
     labelled(train),
     labelled(tuning),
     {
-      ...scheduleFor(labelled(train).length, recipe.transformer, recipe.seed),
+      ...scheduleFor(
+        labelled(train).length,
+        withLearningRate(recipe.transformer, architecture, LEARNING_RATE),
+        recipe.seed,
+      ),
       architecture,
       vocabularySize: FIRST_CODE_ID + tokens.length,
       outputTokens: outputs.map(() => 0),
