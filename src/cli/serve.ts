@@ -4,7 +4,7 @@ import { deviceOption, portOption } from './options.js';
 
 interface Options {
   port: number;
-  dataDir: string;
+  dataDir?: string;
   config?: string;
   host: string;
   device: DeviceChoice;
@@ -14,7 +14,7 @@ export function serveCommand(): Command {
   return new Command('serve')
     .description('run the CDS Hooks server')
     .addOption(portOption())
-    .requiredOption('--data-dir <dir>', 'the folder for the database of cards and feedback')
+    .option('--data-dir <dir>', 'the folder for the SQLite database; needed unless the config names PostgreSQL')
     .option('--config <file>', 'the config file')
     .option('--host <address>', 'the address to listen on; any but loopback needs clients in the config', '127.0.0.1')
     .addOption(deviceOption())

@@ -1,5 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
+import { ForechartError } from './errors.js';
 import { isSecureUrl, withoutTrailingSlash } from './urls.js';
 import { readJsonFile, validate } from './validate.js';
 
@@ -20,6 +21,14 @@ const clientSchema = z
   })
   .refine((client) => !client.jwks !== !client.jwksUri, 'needs either jwks or jwksUri');
 
+const DATABASE_URL_VARIABLE = 'FORECHART_DATABASE_URL';
+const databaseUrl = z
+  .string()
+  .refine(
+    (url) => /^postgres(ql)?:\/\//.test(url) && URL.canParse(url),
+    'must be a postgres:// URL, with any special characters of its password percent-encoded',
+  );
+
 const coding = z.strictObject({ system: text, code: text });
 
 const configSchema = z
@@ -31,6 +40,7 @@ const configSchema = z
       .default([]),
     fhirServers: z.array(secureUrl).default([]),
     corsOrigins: z.array(webUrl.transform((url) => new URL(url).origin)).default([]),
+    databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
     models: z.record(text, text.nullable()).default({}),
     /** Laid over the files in cds-services/, and checked with them. */
@@ -55,14 +65,33 @@ export function parseConfig(json: unknown): Config {
   return validate(configSchema, json, 'invalid-config', 'Invalid config');
 }
 
-/** Reads a config file, or gives the defaults without one. The paths in it are relative to the file. */
-export function readConfig(path?: string): Config {
-  if (path === undefined) return parseConfig({});
-  const config = readJsonFile(configSchema, path, 'invalid-config');
+function readWithoutQuoting(path: string): Config {
+  try {
+    return readJsonFile(configSchema, path, 'invalid-config');
+  } catch (error) {
+    // Some syntax errors quote the text around the fault, which could be the database's password.
+    const { cause } = error as Error;
+    if (!String(cause).endsWith('is not valid JSON')) throw error;
+    throw new ForechartError('invalid-config', `Cannot read ${path}: it is not valid JSON.`);
+  }
+}
+
+function readConfigFile(path: string): Config {
+  const config = readWithoutQuoting(path);
   const beside = (file: string): string => resolve(dirname(path), file);
   return {
     ...config,
     models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, dir && beside(dir)])),
     terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
   };
+}
+
+/**
+ * Reads a config file, or gives the defaults without one. The paths in it are relative to the file. A database URL in
+ * the environment replaces the file's.
+ */
+export function readConfig(path?: string): Config {
+  const config = path === undefined ? parseConfig({}) : readConfigFile(path);
+  const url = process.env[DATABASE_URL_VARIABLE];
+  return url ? { ...config, databaseUrl: validate(databaseUrl, url, 'invalid-config', DATABASE_URL_VARIABLE) } : config;
 }

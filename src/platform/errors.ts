@@ -7,6 +7,7 @@ export type ErrorCode =
   | 'unauthorized'
   | 'forbidden'
   | 'not-found'
+  | 'conflict'
   | 'too-large'
   | 'unsupported-media-type'
   | 'chart-unavailable'

@@ -10,6 +10,7 @@ const REPLIES: Partial<Record<ErrorCode, Reply>> = {
   unauthorized: [401, 'login'],
   forbidden: [403, 'forbidden'],
   'not-found': [404, 'not-found'],
+  conflict: [409, 'conflict'],
   'chart-unavailable': [412, 'incomplete'],
   'too-large': [413, 'too-long'],
   'unsupported-media-type': [415, 'not-supported'],

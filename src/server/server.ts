@@ -15,7 +15,8 @@ import { loadServices } from './services.js';
 
 export interface ServerOptions {
   readonly config: Config;
-  readonly dataDir: string;
+  /** Not needed when the config has a `databaseUrl`. */
+  readonly dataDir?: string;
   /** 0 takes a free one. */
   readonly port: number;
   readonly host?: string;
@@ -43,7 +44,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const engine = startEngine({ device: options.device ?? 'cpu' });
   const models = await loadModels(config, engine);
   const services = loadServices(config, models);
-  const store = await Store.open(dataDir);
+  const store = await Store.open({ dataDir, databaseUrl: config.databaseUrl });
 
   const server = createApp({ config, terminology, models, services, store, clock, logger }).listen(port, host);
   try {

@@ -1,41 +1,6 @@
-import type { Kysely, Migration } from 'kysely';
+import { type Kysely, type Migration, sql } from 'kysely';
 
-/** Times are ISO 8601 instants in UTC. `client` is the JWT's issuer and tenant, or empty without authentication. */
-export interface Tables {
-  cards: {
-    uuid: string;
-    created_at: string;
-    client: string;
-    service: string;
-    hook_instance: string;
-    patient_id: string;
-    encounter_id: string | null;
-    user_id: string;
-    model_version: string;
-    /** `silent` and `suppressed` cards were made and not sent. */
-    delivery: 'shown' | 'silent' | 'suppressed';
-    /** Equal for cards that say the same to the same client about the same patient. */
-    fingerprint: string;
-    /** JSON: each code with its probability. */
-    findings: string;
-    /** JSON: each suggestion's uuid, with its label. */
-    suggestions: string;
-  };
-  feedback: {
-    card: string;
-    client: string;
-    service: string;
-    outcome: 'accepted' | 'overridden';
-    outcome_at: string;
-    /** JSON: the uuids of the accepted suggestions. */
-    suggestions: string;
-    reason: string;
-    comment: string;
-  };
-  /** The cards that stay away, by fingerprint. An empty `user_id` stands for everyone. */
-  overrides: { fingerprint: string; user_id: string };
-  used_tokens: { issuer: string; jti: string; expires_at: string };
-}
+export type Dialect = 'sqlite' | 'postgres';
 
 async function createTable(db: Kysely<unknown>, name: string, columns: string[], key: string[]): Promise<void> {
   let table = db.schema.createTable(name);
@@ -43,8 +8,59 @@ async function createTable(db: Kysely<unknown>, name: string, columns: string[],
   await table.addPrimaryKeyConstraint(`${name}_key`, key as never[]).execute();
 }
 
+/** A B-tree key in PostgreSQL holds about 2,700 bytes. A hash index has no limit, and still compares whole values. */
+const KEYS_OF_ANY_LENGTH = [
+  ...Object.entries({
+    feedback: 'card, client, service, outcome, outcome_at, suggestions, reason, comment',
+    overrides: 'fingerprint, user_id',
+    used_tokens: 'issuer, jti',
+  }).map(
+    ([table, key]) => `alter table ${table} drop constraint ${table}_key, replica identity full,
+      add constraint ${table}_key exclude using hash ((array[${key}]) with =)`,
+  ),
+  'create index overrides_by_fingerprint on overrides (fingerprint)',
+];
+
+const worklistTables = (dialect: Dialect): string[] => [
+  `create table encounters (
+    id text primary key, client text not null, patient_id text not null, encounter_id text not null,
+    encounter_at text not null, codes text, digest text not null)`,
+  `create index encounters_by_patient on encounters ${dialect === 'postgres' ? 'using hash' : ''} (patient_id)`,
+  `create table findings (
+    id text primary key, encounter text not null references encounters, key text not null, client text not null,
+    encounter_at text not null, setting text not null, kind text not null, rule text not null, code text not null,
+    priority double precision not null, state text not null, closure text, decision text, version integer not null,
+    created_at text not null, updated_at text not null, digest text not null)`,
+  'create index findings_by_encounter on findings (encounter)',
+  'create table finding_details (id text primary key references findings, details text not null)',
+  `create table finding_history (
+    finding text not null references findings, version integer not null, at text not null, action text not null,
+    kind text not null, rule text not null, stands integer not null, user_issuer text, user_subject text,
+    user_name text, reason text, comment text, details text, primary key (finding, version))`,
+  `create table comparisons (
+    encounter text not null references encounters, code text not null, name text not null, stratum text not null,
+    probability double precision not null, facts text not null, primary key (encounter, code))`,
+  'create index comparisons_by_stratum on comparisons (code, stratum, encounter)',
+  `create table access_log (
+    id ${dialect === 'postgres' ? 'bigint generated always as identity' : 'integer'} primary key, at text not null,
+    user_issuer text not null, user_subject text not null, user_name text, action text not null, client text,
+    patient_id text, target text)`,
+  `create index access_log_by_patient on access_log ${dialect === 'postgres' ? 'using hash' : ''} (patient_id)`,
+  'create index access_log_by_user on access_log (user_subject)',
+  `create table reviews (
+    id text primary key, user_issuer text not null, created_by text not null, created_at text not null,
+    closed_at text, title text not null, design text not null, population text not null)`,
+  `create table review_cases (
+    id text primary key, review text not null references reviews, position integer not null, client text not null,
+    patient_id text not null, encounter_id text not null, code text not null, name text not null,
+    stratum text not null, probability double precision not null, facts text not null, unique (review, position))`,
+  `create table verdicts (
+    review_case text not null references review_cases, user_subject text not null, at text not null,
+    present integer not null, confidence text not null, primary key (review_case, user_subject))`,
+];
+
 /** The format's versions, in order. One that was released never changes: add the next. */
-export const MIGRATIONS: Readonly<Record<string, Migration>> = {
+export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
   '001-cards-and-feedback': {
     async up(db: Kysely<unknown>) {
       const card = ['uuid', 'created_at', 'client', 'service', 'hook_instance', 'patient_id', 'encounter_id'];
@@ -57,4 +73,10 @@ export const MIGRATIONS: Readonly<Record<string, Migration>> = {
       await createTable(db, 'used_tokens', ['issuer', 'jti', 'expires_at'], ['issuer', 'jti']);
     },
   },
-};
+  '002-worklist': {
+    async up(db: Kysely<unknown>) {
+      const statements = [...worklistTables(dialect), ...(dialect === 'postgres' ? KEYS_OF_ANY_LENGTH : [])];
+      for (const statement of statements) await sql.raw(statement).execute(db);
+    },
+  },
+});

@@ -1,14 +1,70 @@
-import type { SqliteDatabase, SqliteStatement } from 'kysely';
-import type Database from 'libsql';
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import Libsql from 'libsql';
+import { ForechartError } from '../platform/errors.js';
+import { type Database, type Db, migrate, replaceNul } from './database.js';
 
-/** libsql as Kysely's SQLite driver. Our statements are few, so each is prepared once. */
-export function reusingStatements(database: Database.Database): SqliteDatabase {
+const MAX_PREPARED = 500;
+
+/** libsql as Kysely's SQLite driver, with each statement prepared once. */
+function reusingStatements(file: Libsql.Database): SqliteDatabase {
   const statements = new Map<string, SqliteStatement>();
   return {
-    close: () => void database.close(),
+    close: () => void file.close(),
     prepare(sql) {
-      if (!statements.has(sql)) statements.set(sql, database.prepare(sql));
+      if (statements.size > MAX_PREPARED) statements.clear();
+      if (!statements.has(sql)) statements.set(sql, file.prepare(sql));
       return statements.get(sql)!;
     },
   };
+}
+
+function databaseOn(file: Libsql.Database): Database {
+  const db: Db = new Kysely({
+    dialect: new SqliteDialect({ database: reusingStatements(file) }),
+    plugins: [replaceNul],
+  });
+  return {
+    db,
+    write: ({ durable }, work) =>
+      db.connection().execute(async (connection) => {
+        try {
+          if (durable) file.exec('PRAGMA synchronous = FULL');
+          // This stands in for every named lock. A plain BEGIN would fail, not wait, if another process wrote meanwhile.
+          file.exec('BEGIN IMMEDIATE');
+          const result = await work(connection);
+          file.exec('COMMIT');
+          return result;
+        } finally {
+          if (file.inTransaction) file.exec('ROLLBACK');
+          if (durable) file.exec('PRAGMA synchronous = NORMAL');
+        }
+      }),
+  };
+}
+
+/** Opens or creates the database in `dataDir`, for its owner's eyes only. */
+export async function openSqlite(dataDir: string): Promise<Database> {
+  mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+  const path = join(dataDir, 'forechart.db');
+  try {
+    // Closing any descriptor of a file drops this process's locks on it, so one that exists is left alone.
+    closeSync(openSync(path, 'wx', 0o600));
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+  }
+  let file: Libsql.Database | undefined;
+  try {
+    file = new Libsql(path);
+    file.exec('PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    // On macOS, a plain fsync stops at the drive's cache.
+    file.exec('PRAGMA fullfsync = ON');
+    const database = databaseOn(file);
+    await database.write({ durable: true }, (db) => migrate('sqlite', { db }));
+    return database;
+  } catch (cause) {
+    file?.close();
+    throw new ForechartError('unavailable', `Cannot open ${path}: ${(cause as Error).message}.`, { cause });
+  }
 }

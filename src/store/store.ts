@@ -1,10 +1,8 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
-import { join } from 'node:path';
-import { Kysely, Migrator, SqliteDialect } from 'kysely';
-import Database from 'libsql';
 import { ForechartError } from '../platform/errors.js';
-import { MIGRATIONS, type Tables } from './schema.js';
-import { reusingStatements } from './sqlite.js';
+import type { Database, Db } from './database.js';
+import { openSqlite } from './sqlite.js';
+import type { Tables } from './tables.js';
+import { Worklist } from './worklist.js';
 
 const PRUNE_EVERY_MS = 60_000;
 
@@ -16,30 +14,29 @@ export interface FeedbackRecord {
   readonly silences?: 'everyone' | 'its user';
 }
 
-/** What the server keeps: the cards that it made, the feedback on them, and the JWTs that were used. */
+export interface StoreLocation {
+  /** The folder of the SQLite database. */
+  readonly dataDir?: string;
+  /** A PostgreSQL database to use instead. */
+  readonly databaseUrl?: string;
+}
+
+/** What the server keeps. Any number of processes may have the same store open. */
 export class Store {
+  readonly worklist: Worklist;
+  private readonly db: Db;
   #prunedAt = 0;
 
-  private constructor(private readonly db: Kysely<Tables>) {}
+  private constructor(private readonly database: Database) {
+    this.db = database.db;
+    this.worklist = new Worklist(database);
+  }
 
-  /** Opens or creates the database in `dataDir`, for its owner's eyes only, and brings it to the current format. */
-  static async open(dataDir: string): Promise<Store> {
-    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
-    const path = join(dataDir, 'forechart.db');
-    closeSync(openSync(path, 'a', 0o600));
-    try {
-      const database = new Database(path);
-      database.exec('PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
-      const db = new Kysely<Tables>({ dialect: new SqliteDialect({ database: reusingStatements(database) }) });
-      const provider = { getMigrations: () => Promise.resolve(MIGRATIONS) };
-      const { error } = await new Migrator({ db, provider }).migrateToLatest();
-      if (error) throw error as Error;
-      return new Store(db);
-    } catch (cause) {
-      const { message } = cause as Error;
-      const reason = message.includes('is missing') ? 'a newer Forechart wrote it' : message;
-      throw new ForechartError('unavailable', `Cannot open ${path}: ${reason}.`, { cause });
-    }
+  /** Opens or creates the database, and brings it to the current format. */
+  static async open({ dataDir, databaseUrl }: StoreLocation): Promise<Store> {
+    if (databaseUrl !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(databaseUrl));
+    if (dataDir !== undefined) return new Store(await openSqlite(dataDir));
+    throw new ForechartError('invalid-config', 'Give --data-dir, or a databaseUrl in the config.');
   }
 
   async isOverridden(fingerprint: string, userId: string): Promise<boolean> {
@@ -58,7 +55,8 @@ export class Store {
 
   /** Keeps a batch whole or not at all. A client's override holds back only a card that it was sent. */
   async recordFeedback(batch: readonly FeedbackRecord[]): Promise<void> {
-    await this.db.transaction().execute(async (db) => {
+    const locks = [...new Set(batch.map(({ row }) => `feedback ${row.client}`))];
+    await this.database.write({ locks }, async (db) => {
       for (const { row, silences } of batch) {
         await db
           .insertInto('feedback')
