@@ -21,7 +21,7 @@ export function writeAmended(
       stratum,
       ...[rows, observed].map(formatCount),
       expectedBefore.toFixed(1),
-      expectedAfter?.toFixed(1) ?? `unchanged: under ${MIN_CASES} of a class`,
+      expectedAfter?.toFixed(1) ?? `as before: it takes ${MIN_CASES} visits with it and ${MIN_CASES} without`,
     ]),
   );
   const cardPath = join(source.dir, FILES.card);

@@ -38,6 +38,8 @@ async function runCalibrate(dir: string, { label, out, model, split, ...options 
   const source = chooseBundle(model ? { model } : { task: 'next-visit' }, config);
   const bundle = amendable(source);
   const [cohort] = await readCohorts([dir], { split, terminology });
+  if (split === 'held_out')
+    console.error('Calibrating on held_out: the figures that evaluate gives for it will flatter the model.');
   const people = cohort!.splits.get(split)!;
   const amendment = await withEngine(options.device, (engine) => recalibrateLabels(bundle, label, people, engine));
   writeAmended(source, out, amendment, `Recalibrated ${label.join(', ')} on the ${split} split of ${cohort!.name}.`);

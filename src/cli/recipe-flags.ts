@@ -104,6 +104,8 @@ function forNextVisit(recipe: NextVisitRecipe, flags: RecipeFlags): NextVisitRec
     calibration,
     learner,
     keep,
+    // Otherwise a network that was not asked for would speak on the card in place of the learner that was.
+    recommender: recipe.recommender && (!chosen || learner.includes('network')),
     transformer: withPreset(recipe.transformer, learner, flags),
   };
 }

@@ -113,6 +113,6 @@ async function runAddLabels(dirs: readonly string[], codes: readonly string[], o
   });
   notes.forEach(print);
   const where = cohorts.map(({ name }) => name).join(', ');
-  const change = `Added ${codes.join(', ')}: a logistic regression each, fitted on the train split of ${where} and calibrated on its tuning people.`;
+  const change = `Added ${codes.join(', ')}, by logistic regression fitted on the train split of ${where} and calibrated on its tuning people.`;
   writeAmended(source, options.out, { bundle, levels }, change);
 }

@@ -6,7 +6,7 @@ import type { RankingScores } from './ranking.js';
 import { formatCount, formatScore, formatTable } from './table.js';
 
 const LEGEND =
-  `In brackets: own history, then most common. A dash: fewer than ${MIN_PEOPLE} people, or than ${MIN_CATEGORIES} categories with enough cases. ` +
+  `In brackets: own history, then most common. A dash: fewer than ${MIN_PEOPLE} people, or ${MIN_CATEGORIES} categories, have the cases that the figure needs. ` +
   "Each group's median is over the categories that it has enough cases of, so compare it with its own baseline first.";
 
 export function nextVisitTables(figures: NextVisitFigures & ExtraFigures): string[] {
@@ -32,6 +32,7 @@ export function nextVisitTables(figures: NextVisitFigures & ExtraFigures): strin
         ...[s.coverageError, s.newCoverageError].map((depth) => depth?.toFixed(1) ?? '-'),
       ]),
     ),
+    ...(labels <= 10 ? ['With ten categories or fewer, recall@10 is 1 for any ranking.'] : []),
     ...extraTables(figures),
     formatTable(
       ['by', 'group', 'categories', 'median AUROC', 'new', 'recurring'],

@@ -1,6 +1,6 @@
 import { utcDay } from '../platform/time.js';
 import type { Occasion } from '../tasks/task.js';
-import type { EventKind, Timeline, TimelineEvent } from '../timeline/timeline.js';
+import { type EventKind, isOnVisit, type Timeline, type TimelineEvent } from '../timeline/timeline.js';
 import type { Lookback } from './feature.js';
 
 /** All that a chart says about one diagnosis category, drug, test, procedure or insurer. */
@@ -35,8 +35,7 @@ export function historyOf(timeline: Timeline, { at, visit, entered }: Occasion, 
   for (const event of timeline.events) {
     const windowDays = lookback[event.kind];
     if (windowDays === undefined || event.known > at || entered?.includes(event)) continue;
-    if (visit && event.visit !== undefined && (event.visit === visit.id || visit.parts?.includes(event.visit)))
-      continue;
+    if (visit && isOnVisit(event, visit, visit.end ?? at)) continue;
     const daysAgo = today - utcDay(event.time);
     const isDiagnosis = event.kind === 'diagnosis';
     if (daysAgo < windowDays || event.undated) {

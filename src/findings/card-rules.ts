@@ -38,3 +38,5 @@ export function relativesOf(category: string): readonly string[] {
 
 /** Events that are coded as such only while they last, and afterwards as history or sequelae. */
 export const isAcuteEvent = valueSet('acute-event');
+
+export const isPregnancy = SENSITIVE.get('pregnancy')!;

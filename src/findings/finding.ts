@@ -1,6 +1,6 @@
 import type { Driver, Model, Scores } from '../scoring/model.js';
 import type { Occasion as ScoredOccasion } from '../tasks/task.js';
-import type { EventKind, Omission, Sex, Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
+import type { EventKind, Omission, Sex, Timeline } from '../timeline/timeline.js';
 
 /** When, and for which visit, findings are wanted. */
 export interface Occasion extends ScoredOccasion {
@@ -75,10 +75,4 @@ export function strongestDrivers(drivers: readonly Driver[], count: number): Dri
   return raising
     .filter(({ contribution }) => contribution >= MIN_SHARE_OF_TOP * raising[0]!.contribution)
     .slice(0, count);
-}
-
-/** Whether the diagnosis is on the visit: it names the visit, or names none and was made during it or just after. */
-export function isOnVisit(event: TimelineEvent, visit: Visit, until: number): boolean {
-  if (event.visit !== undefined) return event.visit === visit.id;
-  return !event.undated && event.time >= visit.start && event.time <= until;
 }

@@ -1,4 +1,4 @@
-import { fitLogistic, logit, sigmoid } from './logistic.js';
+import { fitLogistic, type LogisticFit, logit, sigmoid } from './logistic.js';
 import { forEachScore, type Outcomes } from './outcomes.js';
 import { stackRows } from './sparse.js';
 
@@ -23,6 +23,8 @@ const MIN_NATS_PER_KNOT = 2;
 /** How firmly a small sample's slope is held at 1: a prior standard deviation of about a quarter. */
 const SLOPE_PENALTY = 16;
 const MIN_SLOPE = 0.05;
+/** For each case, enough to hold the slope where it is put. */
+const HELD_PENALTY = 1e4;
 
 export function calibrate({ margins, logOdds }: Curve, margin: number): number {
   let low = 0;
@@ -85,16 +87,18 @@ export function fitIsotonic(outcomes: Outcomes): Curve {
 /** Platt scaling of log-odds, for samples too small for isotonic regression. It needs both classes. */
 export function fitPlatt({ positives, negatives }: Outcomes): Curve {
   const scores = [...positives, ...negatives];
-  const { intercept, weights } = fitLogistic(
-    {
-      x: stackRows(scores.length, 1, (r) => ({ indices: [0], values: [scores[r]!] })),
-      y: new Uint8Array(scores.length).fill(1, 0, positives.length),
-      weights: new Float64Array(scores.length).fill(1),
-    },
-    { penalties: [SLOPE_PENALTY], priorMeans: [1], coupledColumns: 1 },
-  );
+  const data = {
+    x: stackRows(scores.length, 1, (r) => ({ indices: [0], values: [scores[r]!] })),
+    y: new Uint8Array(scores.length).fill(1, 0, positives.length),
+    weights: new Float64Array(scores.length).fill(1),
+  };
+  const fit = (slope: number, penalty: number): LogisticFit =>
+    fitLogistic(data, { penalties: [penalty], priorMeans: [slope], coupledColumns: 1 });
+  const free = fit(1, SLOPE_PENALTY);
+  // The curve must rise even where the scores say nothing, and its level must then be fitted to that slope.
+  const { intercept, weights } = free.weights[0]! >= MIN_SLOPE ? free : fit(MIN_SLOPE, HELD_PENALTY * scores.length);
   const margins = [...new Set([scores.reduce((a, b) => Math.min(a, b)), scores.reduce((a, b) => Math.max(a, b))])];
-  return { margins, logOdds: margins.map((margin) => intercept + Math.max(MIN_SLOPE, weights[0]!) * margin) };
+  return { margins, logOdds: margins.map((margin) => intercept + weights[0]! * margin) };
 }
 
 /** Leaves log-odds as they are. */

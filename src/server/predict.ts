@@ -26,7 +26,7 @@ export function predict({ models, terminology, clock }: Dependencies): RequestHa
     const model = models.get(query.task);
     if (!model) throw new ForechartError('invalid-input', `task must be one of: ${[...models.keys()].join(', ')}.`);
     const now = clock();
-    const at = query.at === undefined ? now : parseAsOf(query.at, 'at');
+    let at = query.at === undefined ? now : parseAsOf(query.at, 'at');
     const { patientId, chart, gaps } = readPatientBundle(request.body);
     const timeline = toTimeline(chart, { patientId, terminology, now, gaps });
 
@@ -35,6 +35,8 @@ export function predict({ models, terminology, clock }: Dependencies): RequestHa
       visit = findVisit(timeline, query.encounter.replace(/^Encounter\//, ''));
       if (!visit)
         throw new ForechartError('invalid-input', 'encounter: the Bundle has no valid, dated Encounter with that id.');
+      // A visit that is over is predicted as it began: what came after it would give the answer away.
+      if (query.task === 'next-visit' && query.at === undefined && visit.state === 'finished') at = visit.start;
     }
     const occasion = { at, visit };
     const assessment = await riskAssessment(model, await model.score(timeline, occasion), timeline, occasion);

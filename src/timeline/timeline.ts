@@ -156,3 +156,9 @@ export function countOmissions({ omissions }: Timeline): Partial<Record<Omission
 export function isAtLeast({ value, comparator }: TimelineEvent, limit: number): boolean {
   return value !== undefined && value >= limit && !comparator?.startsWith('<');
 }
+
+/** Whether the event is on the visit: it names the visit, or names none and happened during it or just after. */
+export function isOnVisit(event: TimelineEvent, visit: Visit, until: number): boolean {
+  if (event.visit !== undefined) return event.visit === visit.id || visit.parts?.includes(event.visit) === true;
+  return !event.undated && event.time >= visit.start && event.time <= until;
+}

@@ -6,7 +6,7 @@ import type { Driver } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
 import { escapeMarkdown } from './markdown.js';
-import { dateOf, describeDriver, describeEvent, describeLimits, percent, shortTitle } from './phrases.js';
+import { dateOf, describeDriver, describeLimits, percent, shortTitle } from './phrases.js';
 
 const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
 const MAX_LISTED = 6;
@@ -34,28 +34,28 @@ function suggest(code: string, { patientId, encounterId }: Subject, terminology:
 }
 
 function evidenceOf(
-  { code, drivers, previous, beyondLookback }: LikelyDiagnosis,
+  { code, drivers, entries, beyondLookback }: LikelyDiagnosis,
   patient: Person,
   terminology: Terminology,
 ): string {
-  const isOwn = ({ subject }: Driver): boolean => subject === `ICD10CM/${code}`;
-  const note = beyondLookback ? ', older than the model reads' : '';
-  const phrases = drivers.map(
-    (driver) => describeDriver(driver, code, patient, terminology) + (isOwn(driver) ? note : ''),
+  const subject = `ICD10CM/${code}`;
+  const own: Driver[] = entries.length > 0 ? [{ subject, contribution: 0, events: entries }] : [];
+  const phrases = [...own, ...drivers.filter((driver) => driver.subject !== subject)].map((driver) =>
+    describeDriver(driver, code, patient, terminology),
   );
-  if (previous && !drivers.some(isOwn)) phrases.unshift(describeEvent(previous, terminology) + note);
+  if (beyondLookback) phrases[0] += ', older than the model reads';
   return phrases.join('; ') || 'common, with nothing particular in this chart';
 }
 
 /** A sentence that ends in some categories; empty if there are none. */
 function listing(opening: string, codes: readonly string[]): string {
   const named = [...codes.slice(0, MAX_LISTED), ...(codes.length > MAX_LISTED ? ['…'] : [])];
-  return codes.length > 0 ? `${opening} ${named.join(', ')}.` : '';
+  return codes.length > 0 ? `${opening} ${named.join('; ')}.` : '';
 }
 
 /** The one card of `likely-diagnoses`, if there is anything to say. */
 export function likelyDiagnosesCards(
-  { findings, unscored, given, generated, limits, model, patient }: LikelyReport,
+  { findings, unscored, given, limits, model, patient }: LikelyReport,
   subject: Subject,
   terminology: Terminology,
 ): CardView[] {
@@ -69,15 +69,16 @@ export function likelyDiagnosesCards(
   }
 
   const calibrated = isCalibrated(limits);
+  const nameOf = (code: string): string => `${code} ${shortTitle(`ICD10CM/${code}`, terminology)}`;
   const rows = findings.map((finding) => ({
     finding,
-    name: `${finding.code} ${shortTitle(`ICD10CM/${finding.code}`, terminology)}`,
+    name: nameOf(finding.code),
     chance: calibrated && !finding.beyondLookback ? ` ${percent(finding.probability)}` : '',
   }));
 
   const section = (heading: string, recurring: boolean): string => {
     const lines = rows
-      .filter(({ finding }) => (finding.previous !== undefined) === recurring)
+      .filter(({ finding }) => finding.entries.length > 0 === recurring)
       .map(({ finding, name, chance }, rank) => {
         const bullet = calibrated ? '-' : `${rank + 1}.`;
         return `${bullet} **${escapeMarkdown(name)}**${chance}: ${escapeMarkdown(evidenceOf(finding, patient, terminology))}`;
@@ -85,7 +86,9 @@ export function likelyDiagnosesCards(
     return lines.length > 0 ? `${heading}\n\n${lines.join('\n')}` : '';
   };
 
-  const parts = rows.map(({ finding, name, chance }) => `${name}${chance}${finding.previous ? '' : ' (new)'}`);
+  const parts = rows.map(
+    ({ finding, name, chance }) => `${name}${chance}${finding.entries.length > 0 ? '' : ' (new)'}`,
+  );
   let summary = `Likely diagnoses${limits.unread.length > 0 ? ' (incomplete chart)' : ''}: ${parts[0]}`;
   for (const part of parts.slice(1, 3)) {
     if (summary.length + part.length + 2 > MAX_SUMMARY_LENGTH) break;
@@ -97,9 +100,8 @@ export function likelyDiagnosesCards(
     paragraphs: [
       listing('Ranked given what this encounter has so far:', given),
       section('**Recurring**', true),
-      listing('Also in the chart, and beyond this model:', unscored),
+      escapeMarkdown(listing('Also in the chart, and beyond this model:', unscored.map(nameOf))),
       section('**New** (for information; you choose the code)', false),
-      listing('The visit as the transformer writes it:', generated),
       escapeMarkdown([...(calibrated ? [] : ['Ranked without percentages.']), ...notes].join(' ')),
     ],
     topic: TOPIC,
@@ -107,7 +109,10 @@ export function likelyDiagnosesCards(
       ? findings.flatMap(({ billableCodes }) => billableCodes.map((code) => suggest(code, subject, terminology)))
       : [],
   });
-  const grounds = findings.map(({ code, previous }) => (previous ? `${previous.code} ${dateOf(previous)}` : code));
+  const grounds = findings.map(({ code, entries }) => {
+    const last = entries.at(-1);
+    return last ? `${last.code} ${dateOf(last)}` : code;
+  });
   return [
     {
       card,

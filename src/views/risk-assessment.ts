@@ -1,6 +1,8 @@
 import type { CodeableConcept, RiskAssessment } from 'fhir/r4.js';
 import { limitsOf } from '../findings/finding.js';
 import type { Model, Scores } from '../scoring/model.js';
+import { describeCohort } from '../tasks/onset/definition.js';
+import { meets } from '../tasks/onset/rules.js';
 import { windowOf } from '../tasks/onset/window.js';
 import { icd10cmTitle } from '../terminology/icd10cm.js';
 import { memoize } from '../terminology/memo.js';
@@ -22,11 +24,17 @@ export async function riskAssessment(
 ): Promise<RiskAssessment> {
   const limits = limitsOf(timeline, EVENT_KINDS, ({ time = at }) => time <= at, scores.outOfRange);
   const sentences = describeLimits(limits, model);
+  const rules = model.onset?.onset;
+  if (rules && !rules.requires.every((criterion) => meets(criterion, timeline, at))) {
+    sentences.push(
+      `The model is for people ${describeCohort(rules)}. This patient is not one, so its number means nothing.`,
+    );
+  }
   const generated = await scores.generate?.();
   if (generated)
     sentences.push(`Generated next visit, in order of priority: ${generated.join(', ') || 'no diagnosis'}.`);
   const notes = sentences.map((sentence) => ({ text: escapeMarkdown(sentence) }));
-  const window = model.onset && windowOf(model.onset.onset, at);
+  const window = rules && windowOf(rules, at);
   const whenPeriod = window && { start: new Date(window.start).toISOString(), end: new Date(window.end).toISOString() };
   const prediction = scores.codes
     .map((code, label) => ({ outcome: outcomeOf(code), probabilityDecimal: scores.probabilities[label]!, whenPeriod }))

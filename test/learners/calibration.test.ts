@@ -55,3 +55,14 @@ test.each([
   const curve = fit(outcomesOf(margins, occurred));
   for (const margin of [0, 2, 4]) expect(calibrate(curve, margin) / sigmoid(margin - 3)).toBeCloseTo(1, 0.6);
 });
+
+test('where the scores run the wrong way, Platt scaling still expects as many as there are', () => {
+  const outcomes = { positives: Array(300).fill(-6), negatives: [...Array(900).fill(-6), ...Array(3000).fill(-2)] };
+  const curve = fitPlatt(outcomes);
+  const expected = [...outcomes.positives, ...outcomes.negatives].reduce(
+    (sum, score) => sum + calibrate(curve, score),
+    0,
+  );
+  expect(expected).toBeCloseTo(300, 0);
+  expect(curve.logOdds[1]).toBeGreaterThan(curve.logOdds[0]);
+});

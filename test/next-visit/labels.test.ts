@@ -94,3 +94,9 @@ test.each([
   ['train local --from model --add-label C25 --out x', /0 training people have C25/],
   ['train local --from model --add-label K21 --learner network --out x', /--learner is not for --add-label/],
 ])('%s is refused', (line, message) => expectRefusal(line, message));
+
+test('a correction also reaches a code that is older than the lookback', () => {
+  const [plain, corrected] = ['model', 'calibrated'].map((model) => scoresOf(model, 'local', '2030-01-01'));
+  const unmoved = [...plain].filter(([key, probability]) => key.endsWith('M10') && corrected.get(key) === probability);
+  expect(unmoved).toEqual([]);
+});

@@ -87,12 +87,11 @@ describe('the transformer', () => {
     expect(treated.notes).toContain('Generated next visit, in order of priority: I10, E11.');
     const { detail } = await card(chart(metformin));
     expect(detail).toMatch(/\*\*E11 Type 2 diabetes mellitus\*\*.*metformin/);
-    expect(detail).toContain('as the transformer writes it: I10, E11.');
   });
 
   test('a card names the chronic categories that it has no score for', async () => {
     const { detail } = await (await serve('transformer')).card(chart(condition('E84.0', ago(30))));
-    expect(detail).toContain('beyond this model: E84.');
+    expect(detail).toContain('beyond this model: E84 Cystic fibrosis.');
   });
 
   test('its generated visits are reported beside a repeat of the last one', () => {
@@ -105,7 +104,7 @@ describe('the transformer', () => {
     const output = succeed('train elsewhere --recipe plain.json --learner transformer --from transformer --out moved');
     expect(output).toContain(`started from those of model ${readBundle(path('transformer')).version}`);
     const { labels, transformer } = descriptionOf('moved');
-    expect(labels.map(({ code }) => code)).toEqual(['I10', 'J45', 'K21', 'M10', 'N18']);
+    expect(labels.map(({ code }) => code)).toEqual(['E11', 'I10', 'J06', 'J45', 'K21', 'M10', 'N18']);
     expect(transformer.tokens).toEqual(expect.arrayContaining(['RxNorm/6809', 'ICD10CM/K21']));
     expect((await (await serve('moved')).predict(chart())).chances.I10).toBeGreaterThan(0.7);
   });

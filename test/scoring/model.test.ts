@@ -75,7 +75,10 @@ describe('next visit', () => {
     await fc.assert(
       fc.asyncProperty(anyEvents, async (events) => {
         const repeats = events.map((first) => ({ ...first, time: first.time - HOUR_MS, source: 'again' }));
-        const { probabilities } = await nextVisit.score(chart([...events, ...repeats], { visits: [] }), { at });
+        const { probabilities } = await nextVisit.score(chart([...events, ...repeats], { visits: [] }), {
+          at,
+          visit: stay,
+        });
         expect(Array.from(probabilities)).toEqual(await scoresOf(nextVisit, events));
       }),
       { seed: 1 },

@@ -55,12 +55,12 @@ test("a suggestion is the patient's last code, if a person assigned it and it is
 });
 
 test("suggestions are the last day's specific codes, and never of what is over", async () => {
-  const sameDay = ['E11.9', 'E11.40', 'E11.22', 'I21.4'].map((code) => condition(code, ago(50)));
+  const sameDay = ['E11.9', 'E11.40', 'E11.22', 'I21.4', 'A41.9'].map((code) => condition(code, ago(20)));
   const card = await cardOf(
     officeChart(...sameDay, condition('C50.911', ago(60), { abatementDateTime: ago(55) })),
     unlimited,
   );
-  expect(recurringCodes(card)).toEqual(expect.arrayContaining(['I21', 'C50']));
+  expect(recurringCodes(card)).toEqual(expect.arrayContaining(['I21', 'A41', 'C50']));
   expect(suggested(card).sort()).toEqual(['E11.22', 'E11.40', 'I10']);
 });
 
@@ -166,6 +166,18 @@ test("a ward's drug is no evidence for the starter, and an infarction is never r
     ).detail;
   expect(await detailWith({ authoredOn: ago(30) })).toMatch(/G47[^:]*: zolpidem/);
   expect(await detailWith(at('stay'))).not.toMatch(/zolpidem|\*\*I21/);
+});
+
+test('an episode that has ended is neither listed nor offered, and an old code is never offered', async () => {
+  const chart = [
+    patient({ birthDate: '1992-01-01' }),
+    ...['O80', 'O24.410'].map((code) => condition(code, ago(600))),
+    ...['A41.9', 'J96.01', 'I46.9'].map((code) => condition(code, ago(30))),
+    ...['F10.20', 'C50.911', 'E03.9'].map((code) => condition(code, ago(4000))),
+  ];
+  const card = await cardOf(chart, unlimited);
+  expect(recurringCodes(card)).toEqual(['E03']);
+  expect(suggested(card)).toEqual([]);
 });
 
 test.each([

@@ -114,3 +114,13 @@ test.each([
 ])('%s with a wrong parameter or body is a 400 (%#)', async (query, body, cause) => {
   expectOutcome(await predict(query, body), 400, cause);
 });
+
+test("a visit's prediction reads neither its own unlinked entries nor, once it is over, what came after", async () => {
+  const past = [patient(), condition('E11.9', ago(200)), encounter('past', ago(60, 2), ago(60))];
+  const query = 'task=next-visit&encounter=past';
+  const plain = await scores(query, past);
+  expect(await scores(query, [...past, condition('N18.4', ago(10))])).toEqual(plain);
+
+  const during = `${query}&at=${ago(60)}`;
+  expect(await scores(during, [...past, condition('N18.4', ago(60, 1))])).toEqual(await scores(during, past));
+});

@@ -3,16 +3,8 @@ import { belongsTo, type Stay, stayOf, visitWindow } from '../../features/stay/s
 import { DAY_MS } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
-import type { Omission, Timeline, Visit } from '../../timeline/timeline.js';
-import {
-  type Finding,
-  hasWholeDiagnoses,
-  isOnVisit,
-  limitsOf,
-  type Occasion,
-  type Report,
-  strongestDrivers,
-} from '../finding.js';
+import { isOnVisit, type Omission, type Timeline, type Visit } from '../../timeline/timeline.js';
+import { type Finding, hasWholeDiagnoses, limitsOf, type Occasion, type Report, strongestDrivers } from '../finding.js';
 import { diabetesIndicators } from './diabetes.js';
 import type { Indicator } from './indicator.js';
 import { acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';

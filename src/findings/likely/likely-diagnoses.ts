@@ -26,21 +26,19 @@ export interface LikelyDiagnosesSettings {
 }
 
 export interface LikelyDiagnosis extends Finding {
-  /** The last time that the patient had the category. Missing when it is new. */
-  readonly previous?: TimelineEvent;
-  /** `previous` is older than the model reads, so the probability serves only to rank it. */
+  /** The times that the patient had the category, oldest first. None when it is new. */
+  readonly entries: readonly TimelineEvent[];
+  /** The last of them is older than the model reads, so the probability serves only to rank it. */
   readonly beyondLookback: boolean;
   /** The patient's own last codes in the category, those that can be billed for this visit. */
   readonly billableCodes: readonly string[];
 }
 
 export interface LikelyReport extends Report<LikelyDiagnosis> {
-  /** The patient's recent chronic categories that the model has no score for. */
+  /** The patient's chronic categories that the model cannot see. */
   readonly unscored: readonly string[];
   /** The visit's categories so far, if the findings are what else it is likely to get. */
   readonly given: readonly string[];
-  /** The visit that a transformer writes, less what a card may not name. */
-  readonly generated: readonly string[];
 }
 
 /** The categories most likely to be coded at this visit, recurring ones first, each group by falling probability. */
@@ -65,7 +63,7 @@ export async function findLikelyDiagnoses(
     scores.outOfRange,
   );
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
-  const nothing = { findings: [], unscored: [], given: [], generated: [], limits, model, patient };
+  const nothing = { findings: [], unscored: [], given: [], limits, model, patient };
   // With no diagnosis to go by, a ranking says only what is common at the patient's age.
   const informed = onVisit.size > 0 || [...past.values()].some(({ isRecent, isOver }) => isRecent || !isOver);
   if (!informed || (timeline.death ?? Infinity) <= at) return nothing;
@@ -99,9 +97,9 @@ export async function findLikelyDiagnoses(
         code,
         probability: probabilities[index]!,
         drivers,
-        previous: own?.last,
+        entries: own?.entries ?? [],
         beyondLookback: own?.isRecent === false,
-        billableCodes: ownBillableCodes(own?.entries ?? [], terminology, occasion),
+        billableCodes: ownBillableCodes(own?.isRecent ? own.entries : [], terminology, occasion),
       });
     }
     return found;
@@ -121,10 +119,11 @@ export async function findLikelyDiagnoses(
     findings.splice(SHOWN_BELOW_THRESHOLDS);
   }
 
+  const isRanked = (code: string, isRecent: boolean): boolean =>
+    scores.ranksWholeChart || (isRecent && codes.includes(code)) || findings.some((finding) => finding.code === code);
   const unscored = [...past]
-    .filter(([code, { isRecent, isChronic }]) => isRecent && isChronic && !codes.includes(code) && isAllowed(code))
+    .filter(([code, { isRecent, isChronic }]) => isChronic && !isRanked(code, isRecent) && isAllowed(code))
     .sort(([, a], [, b]) => b.entries.length - a.entries.length)
     .map(([code]) => code);
-  const generated = ((await scores.generate?.()) ?? []).filter(isAllowed);
-  return { ...nothing, findings, unscored, generated, given: scores.isRecommending ? categoriesOf(entered) : [] };
+  return { ...nothing, findings, unscored, given: scores.isRecommending ? categoriesOf(entered) : [] };
 }

@@ -2,7 +2,7 @@ import { DAY_MS, isoDate, utcDay } from '../../platform/time.js';
 import type { Occasion } from '../../tasks/task.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { bareCode, type TimelineEvent } from '../../timeline/timeline.js';
-import { isAcuteEvent } from '../card-rules.js';
+import { isAcuteEvent, isPregnancy } from '../card-rules.js';
 
 const MAX_CODES_SUGGESTED = 3;
 
@@ -23,8 +23,11 @@ export function ownBillableCodes(
         time >= lastDay * DAY_MS && !translated && !provisional && !resolved,
     )
     .map(({ code }) => code)
-    // The seventh character of an injury's first visit is wrong for its next one.
-    .filter((token) => !isAcuteEvent(token) && !terminology.title(token)?.includes('initial encounter'));
+    // A pregnancy's code names its trimester, and an injury's its first visit. Both are wrong for the next one.
+    .filter(
+      (token) =>
+        !isAcuteEvent(token) && !isPregnancy(token) && !terminology.title(token)?.includes('initial encounter'),
+    );
   const codes = [...new Set(tokens)].map(bareCode).filter((code) => terminology.icd10cm.isBillable(code, date));
   // "Unspecified" and "without complications" contradict a code that says more.
   const specific = codes.filter((code) => !code.endsWith('.9'));

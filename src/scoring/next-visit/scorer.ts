@@ -32,6 +32,7 @@ export async function nextVisitScorer(bundle: NextVisitBundle, engine: Engine): 
   const codes = labels.map(({ code }) => code);
   const indexes = new Map(codes.map((code, index) => [code, index]));
   const fitted = fittedLabels(description);
+  const corrected = [...labels.keys()].filter((index) => labels[index]!.local);
 
   const sharedOf = (
     name: 'network' | 'recommender',
@@ -62,7 +63,7 @@ export async function nextVisitScorer(bundle: NextVisitBundle, engine: Engine): 
     for (const own of sharedOpinion?.own ?? []) {
       const code = categoryOf(own.trail.token);
       const index = indexes.get(code) ?? codes.length + beyond.push(code) - 1;
-      if (own.isOlder || index >= codes.length) alone.set(index, own);
+      if ((own.isOlder && index < fitted.length) || index >= codes.length) alone.set(index, own);
     }
 
     const probabilities = new Float64Array(codes.length + beyond.length);
@@ -72,17 +73,20 @@ export async function nextVisitScorer(bundle: NextVisitBundle, engine: Engine): 
       let margin = isAdded ? ofAdded[index - fitted.length]!.margins[0]! : 0;
       if (!isAdded) for (const { margins } of members) margin += margins[index]! / members.length;
       const curve = isRecommending && !isAdded ? recommender.curves[stratum] : curves[label.curves[stratum]]!;
-      const local = label.local?.[stratum];
-      const probability = calibrate(curve, margin);
-      probabilities[index] = local ? calibrate(local, logit(probability)) : probability;
+      probabilities[index] = calibrate(curve, margin);
     });
     for (const [index, { margin }] of alone) probabilities[index] = calibrate(shared!.curves[1], margin);
+    for (const index of corrected) {
+      const local = labels[index]!.local![strata[index] as Stratum];
+      if (local) probabilities[index] = calibrate(local, logit(probabilities[index]!));
+    }
 
     return {
       codes: beyond.length > 0 ? codes.concat(beyond) : codes,
       probabilities,
       outOfRange: excursions(ranges, view.extent),
       isRecommending,
+      ranksWholeChart: shared !== undefined,
       async explain(index): Promise<readonly Driver[]> {
         if (alone.has(index)) return alone.get(index)!.explain();
         if (codes[index] === undefined) throw new TypeError(`The model has no label at index ${index}`);

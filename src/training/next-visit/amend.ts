@@ -11,6 +11,7 @@ import { nextVisitScorer } from '../../scoring/next-visit/scorer.js';
 import { scoreEach } from '../../scoring/batch.js';
 import { nextVisitExamples } from '../../tasks/next-visit.js';
 import type { Engine } from '../../tensor/engine.js';
+import { icd10cm } from '../../terminology/icd10cm.js';
 import { categoryOf, type Timeline } from '../../timeline/timeline.js';
 import { storedColumns } from '../design.js';
 import type { People } from '../splits.js';
@@ -60,6 +61,7 @@ export async function addLabel(
       `The model already has ${code}. To refit its probabilities, use forechart calibrate`,
     );
   }
+  if (!icd10cm.has(code)) throw new ForechartError('invalid-input', `${code} is no ICD-10-CM category`);
   const hasIt = ({ events }: Timeline): boolean =>
     events.some((e) => e.kind === 'diagnosis' && categoryOf(e.code) === code);
   const count = people.train.filter(hasIt).length;

@@ -27,7 +27,7 @@ export function formatBlends({ candidates, kept }: NextVisitRecord): string[] {
 
 export function nextVisitCardText({ description }: NextVisitBundle, record: NextVisitRecord): CardText {
   const { kept, recipe } = record;
-  const learner = `${kept.length > 1 ? 'the mean log-odds of ' : ''}${kept.map((name) => NAMES[name]).join(' and ')}`;
+  const learner = `${kept.length > 1 ? 'the mean log-odds of ' : ''}${new Intl.ListFormat('en-GB').format(kept.map((name) => NAMES[name]))}`;
   const calibration =
     recipe.calibration === 'pooled' ? 'for new apart from recurring diagnoses' : 'category by category';
   const sentences = (...all: (string | undefined)[]): string => all.filter(Boolean).join(' ');
@@ -35,6 +35,9 @@ export function nextVisitCardText({ description }: NextVisitBundle, record: Next
     output: 'the probability that it is recorded at the next visit that has a diagnosis',
     method: sentences(
       `It is ${learner}, with isotonic calibration on the tuning people, ${calibration}.`,
+      description.transformer?.generates === false
+        ? 'Its transformer departs from the paper: it has no decoder, or was pretrained on masked codes.'
+        : undefined,
       description.network && "It also scores every other category in the patient's own chart, however old.",
     ),
     purpose:

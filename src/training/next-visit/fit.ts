@@ -1,4 +1,4 @@
-import type { NextVisitBundle, NextVisitDescription } from '../../bundle/next-visit.js';
+import { fittedLabels, type NextVisitBundle, type NextVisitDescription } from '../../bundle/next-visit.js';
 import { fitRanges } from '../../features/ranges.js';
 import { ForechartError } from '../../platform/errors.js';
 import { type Judge, networkJudge, scopeJudge } from '../../scoring/next-visit/judges.js';
@@ -52,7 +52,7 @@ export async function fitNextVisit(
   recipe: NextVisitRecipe,
   run: NetworkRun,
 ): Promise<NextVisitFit> {
-  const labels = labelsOf(people, recipe);
+  const labels = labelsOf(people, recipe, run);
   const rows = rowsOf(people, labels);
   const { lookback, trials } = chooseWindows(people.train, recipe, pilot(people, rows, recipe), run.progress);
   const ranges = fitRanges(rows.train.map((example) => viewOf({ lookback }, example).extent));
@@ -102,8 +102,10 @@ export async function fitNextVisit(
   return { bundle, rows: rows.train.length, windowTrials: trials, candidates, kept };
 }
 
-function labelsOf({ train }: People, { minPeoplePerLabel }: NextVisitRecipe): string[] {
-  const labels = commonCategories(train, minPeoplePerLabel);
+/** A model to start from keeps its labels, which a small cohort could not have learnt alone. */
+function labelsOf({ train }: People, { minPeoplePerLabel }: NextVisitRecipe, { from }: NetworkRun): string[] {
+  const inherited = from ? fittedLabels(from.description) : [];
+  const labels = [...new Set([...commonCategories(train, minPeoplePerLabel), ...inherited])].sort();
   if (labels.length > 0) return labels;
   const message =
     `No diagnosis category is shared by ${minPeoplePerLabel} of the ${train.length} training people. ` +

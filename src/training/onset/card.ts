@@ -20,21 +20,28 @@ export function formatCandidates(candidates: readonly Candidate[], kept: readonl
     candidates.map(({ learners, tuningAuroc }) => [
       learners.join(' + '),
       formatScore(tuningAuroc),
-      learners.join() === kept.join() ? 'kept' : '',
+      learners.join() === kept.join()
+        ? "kept: the blend of those in the recipe's keep, unless one beats it beyond doubt"
+        : '',
     ]),
   );
 }
 
 export function onsetCardText({ description }: OnsetBundle, { attrition, candidates }: OnsetRecord): CardText {
   const { onset, learners, labels, inputs } = description;
-  const learner = `${learners.length > 1 ? 'the mean log-odds of ' : ''}${learners.map((name) => NAMES[name]).join(' and ')}`;
+  const learner = `${learners.length > 1 ? 'the mean log-odds of ' : ''}${new Intl.ListFormat('en-GB').format(learners.map((name) => NAMES[name]))}`;
   const people = [`people aged ${onset.minimumAge} or more`, describeCohort(onset)].join(' ').trimEnd();
   return {
     output: `the probability of a first diagnosis ${describeWindow(onset)} (days ${onset.gapDays + 1} to ${onset.horizonDays})`,
     method: `It is ${learner}, with Platt scaling at natural prevalence.`,
-    purpose: `To find ${people} who are at high risk, so that screening or prevention can be offered. It predicts a first diagnosis, not the disease itself, and a low score rules nothing out.`,
+    purpose: `To find ${people} who are at high risk, so that a clinician can consider what to offer. It predicts a first diagnosis, not the disease itself, and a low score rules nothing out.`,
     lookbackDays: inputs.lookbackDays,
-    blindTo: inputs.admissionDays ? `It also reads ${inputs.admissionDays} days of emergency visits and stays.` : '',
+    blindTo:
+      learners.join() === 'transformer'
+        ? 'Of a result it reads only that the test was done.'
+        : inputs.admissionDays
+          ? `It also reads ${inputs.admissionDays} days of emergency visits and stays.`
+          : '',
     cautions: [
       ...(onset.gapDays > 0 ? [describeGap(onset)] : []),
       ...(onset.requires.length > 0
