@@ -29,8 +29,8 @@ export interface Icd10cm {
   notes(code: string): TabularNotes;
 }
 
-const CATEGORY_LENGTH = 3;
-const WELL_FORMED = /^[A-Z][0-9A-Z]{2}\.?[0-9A-Z]{0,4}$/;
+export const CATEGORY_LENGTH = 3;
+export const WELL_FORMED = /^[A-Z][0-9A-Z]{2}\.?[0-9A-Z]{0,4}$/;
 const COLUMN = { chapter: 0, billableFrom: 1, billableUntil: 2, chronic: 3, title: 4 } as const;
 
 export const loadIcd10cmRows = once(() => indexRows('icd10cm.tsv.gz'));
@@ -48,7 +48,7 @@ export function dotted(key: string): string {
   return key.length > CATEGORY_LENGTH ? `${key.slice(0, CATEGORY_LENGTH)}.${key.slice(CATEGORY_LENGTH)}` : key;
 }
 
-function undotted(code: string): string {
+export function undotted(code: string): string {
   return code.replace('.', '');
 }
 
@@ -84,6 +84,32 @@ export function icd10cmTitle(code: string): string | undefined {
   return inheritedCell(code, COLUMN.title);
 }
 
+/** Undefined for a heading, and for a code that the release lacks. `until` is the first day after the period. */
+export function billablePeriod(code: string): { from: string; until: string | undefined } | undefined {
+  const key = undotted(code);
+  const row = loadIcd10cmRows()(key);
+  const correction = loadDateCorrections().get(key);
+  const from = correction?.from || row?.[COLUMN.billableFrom];
+  return from ? { from, until: correction?.until || row?.[COLUMN.billableUntil] || undefined } : undefined;
+}
+
+/** The keys in `NotesFile.notes` of everything whose notes govern a code, nearest first. */
+export function noteOwners(code: string): string[] {
+  const chapter = inheritedCell(code, COLUMN.chapter);
+  const blocks = loadNotes().blocks.get(code.slice(0, CATEGORY_LENGTH)) ?? [];
+  return [...lineage(code), ...blocks, ...(chapter ? [chapter] : [])];
+}
+
+/** The lines that are printed at one code, block or chapter. */
+export function ownNotes(owner: string, kind: keyof TabularNotes): readonly string[] {
+  return loadNotes().notes.get(owner)?.[kind] ?? [];
+}
+
+/** Every category, in the order of the tabular list. */
+export function icd10cmCategories(): string[] {
+  return [...loadNotes().blocks.keys()];
+}
+
 export const icd10cm: Icd10cm = {
   release: 'FY2026 (2026-04-01)',
 
@@ -100,12 +126,8 @@ export const icd10cm: Icd10cm = {
   },
 
   isBillable(code, isoDate) {
-    const key = undotted(code);
-    const row = loadIcd10cmRows()(key);
-    const correction = loadDateCorrections().get(key);
-    const from = correction?.from || row?.[COLUMN.billableFrom];
-    const until = correction?.until || row?.[COLUMN.billableUntil];
-    return !!from && from <= isoDate && (!until || isoDate < until);
+    const period = billablePeriod(code);
+    return !!period && period.from <= isoDate && (!period.until || isoDate < period.until);
   },
 
   isChronic(code) {
@@ -114,13 +136,8 @@ export const icd10cm: Icd10cm = {
   },
 
   notes(code) {
-    const { notes, blocks } = loadNotes();
-    const owners = [
-      ...lineage(code),
-      ...(blocks.get(code.slice(0, CATEGORY_LENGTH)) ?? []),
-      inheritedCell(code, COLUMN.chapter),
-    ];
-    const lines = (kind: keyof TabularNotes): string[] => owners.flatMap((key) => notes.get(key ?? '')?.[kind] ?? []);
+    const owners = noteOwners(code);
+    const lines = (kind: keyof TabularNotes): string[] => owners.flatMap((owner) => ownNotes(owner, kind));
     return Object.fromEntries(NOTE_KINDS.map((kind) => [kind, lines(kind)])) as Record<keyof TabularNotes, string[]>;
   },
 };

@@ -1,0 +1,75 @@
+// Whether a claim of the date could carry the code. Where the shipped tables cannot tell, nothing is raised.
+import { SHIPPED_YEAR, unlistedPeriod } from '../../terminology/icd10cm-releases.js';
+import { billablePeriod, icd10cm, icd10cmTitle, nearestIcd10cm, WELL_FORMED } from '../../terminology/icd10cm.js';
+import { memoize } from '../../terminology/memo.js';
+import { makeEdit, type Certainty, type Edit } from './edit.js';
+import { loadRuleTable } from './rule-table.js';
+
+const IN_FORCE = 'The discharge or service date chooses the release.';
+const FULL_LENGTH =
+  'A code is invalid unless it has all the characters that it requires, any seventh character included ' +
+  '(Official Guidelines I.B.2).';
+
+const periodOf = memoize(billablePeriod);
+
+export function validityEdit(code: string, date: string): Edit | undefined {
+  const period = periodOf(code);
+  if (!period) return icd10cm.has(code) ? heading(code, date) : unknown(code, date);
+
+  const { from, until } = period;
+  if (from <= date && (!until || date < until)) return undefined;
+  // A code listed on one side of a gap and not on the other changed at some time within it.
+  const gap = unlistedPeriod(code, date);
+  if (gap && (from === gap.until || (until !== undefined && until >= gap.from && until <= date))) return undefined;
+
+  const [summary, fact] =
+    date < from
+      ? [`${code} was not yet billable on ${date}`, `is first listed as billable on ${from}`]
+      : [`${code} was no longer billable on ${date}`, 'had been subdivided or deleted by then'];
+  const explanation = `${named(code)} ${fact}. ${IN_FORCE} ${FULL_LENGTH}`;
+  return makeEdit(code, { rule: 'not-billable', codes: [code], summary, explanation, certainty: 'certain' });
+}
+
+function named(code: string): string {
+  return `${code} (${icd10cmTitle(code)})`;
+}
+
+function heading(code: string, date: string): Edit {
+  return makeEdit(code, {
+    rule: 'not-billable',
+    codes: [code],
+    summary: `${code} is a heading and needs more characters`,
+    explanation: `${named(code)} has codes below it. ${FULL_LENGTH}`,
+    // It may have been added and subdivided within the gap.
+    certainty: unlistedPeriod(code, date) ? 'likely' : 'certain',
+  });
+}
+
+function unknown(code: string, date: string): Edit | undefined {
+  const invalid = (certainty: Certainty, summary: string, explanation: string): Edit =>
+    makeEdit(code, { rule: 'invalid-code', codes: [code], summary, explanation, certainty });
+
+  if (!WELL_FORMED.test(code)) {
+    const form = 'A code has three to seven letters and digits, and begins with a letter (Official Guidelines I.A.2).';
+    return invalid('certain', `Not in the form of an ICD-10-CM code: ${code}`, form);
+  }
+
+  const nearest = nearestIcd10cm(code);
+  const summary = `${code} is not in ICD-10-CM ${SHIPPED_YEAR.name}`;
+  const fact =
+    `The ${SHIPPED_YEAR.name} tabular list has no such code (Official Guidelines I.A.2, I.B.2).` +
+    (nearest ? ` The nearest above it is ${named(nearest)}.` : '');
+
+  const mayBeDeleted = loadRuleTable().groups.withDeletedCodes.includes(code);
+  if (date >= SHIPPED_YEAR.until) {
+    if (mayBeDeleted)
+      return invalid('likely', summary, `${fact} Earlier releases deleted codes in this part of the list.`);
+    const wasSubdivided = nearest !== undefined && periodOf(nearest)?.until === SHIPPED_YEAR.until;
+    if (wasSubdivided) return undefined;
+    const doubt = `It may be a newer code: look it up in the release in force on ${date}.`;
+    return invalid('review', `${summary}; check that a later release added it`, `${fact} ${doubt}`);
+  }
+  if (date >= SHIPPED_YEAR.from) return invalid('certain', summary, fact);
+  if (mayBeDeleted) return undefined;
+  return invalid('likely', summary, `${fact} Nor is it known to have been deleted from an earlier release.`);
+}
