@@ -75,11 +75,10 @@ describe('next visit', () => {
     await fc.assert(
       fc.asyncProperty(anyEvents, async (events) => {
         const repeats = events.map((first) => ({ ...first, time: first.time - HOUR_MS, source: 'again' }));
-        const { probabilities } = await nextVisit.score(chart([...events, ...repeats], { visits: [] }), {
-          at,
-          visit: stay,
-        });
-        expect(Array.from(probabilities)).toEqual(await scoresOf(nextVisit, events));
+        const { probabilities } = await nextVisit.score(chart([...events, ...repeats], { visits: [] }), { at });
+        expect(Array.from(probabilities)).toEqual(
+          Array.from((await nextVisit.score(chart(events), { at })).probabilities),
+        );
       }),
       { seed: 1 },
     );
@@ -88,7 +87,7 @@ describe('next visit', () => {
   test("a diagnosis from before the lookback raises its own category's score, and changes no other", async () => {
     const days = nextVisit.lookbackDays.diagnosis!;
     const [without, now, oldest, older] = await Promise.all(
-      [[], [0], [days - 1], [days]].map((ages) =>
+      [[], [5], [days - 1], [days]].map((ages) =>
         scoresOf(nextVisit, [event('ICD10CM/J45.909', 40), ...ages.map((daysAgo) => event('ICD10CM/E11.9', daysAgo))]),
       ),
     );
