@@ -55,7 +55,8 @@ function hypertension(index: CodeIndex, date: string): Edit | undefined {
   const statesHeart = combined.some((code) => !code.startsWith('I12'));
   const statesKidney = combined.some((code) => !code.startsWith('I11'));
   const linksHeart = statesHeart || date >= HEART_LINK_PRESUMED_FROM;
-  const failures = linksHeart ? index.matching(groups.heartFailure) : [];
+  const hasStatedCause = index.matching(groups.heartFailureOfStatedCause).length > 0;
+  const failures = linksHeart && !hasStatedCause ? index.matching(groups.heartFailure) : [];
   const hearts = linksHeart ? [...failures, ...index.matching(groups.otherHeartDisease)] : [];
   const kidneys = index.inCategory('N18');
   const stages = kidneys.filter((code) => !UNSTAGED.includes(code));

@@ -15,8 +15,8 @@ interface Conflict {
   readonly established: boolean;
 }
 
-/** A year before the shipped release. */
-const ONE_WAY_NOTES_FROM = `${Number(SHIPPED_YEAR.from.slice(0, 4)) - 1}-10-01`;
+/** FY2021 is the oldest release that the notes were compared with: see docs/coding-edits.md. */
+const ONE_WAY_NOTES_FROM = '2020-10-01';
 
 const RULE =
   'The codes are not reported together unless the two conditions are unrelated. If that is unclear, query the ' +
@@ -39,22 +39,23 @@ function subjectsByNote(index: CodeIndex): Map<ExclusionNote, string[]> {
     for (const note of exclusionNotes(code)) {
       const known = subjects.get(note);
       if (known) known.push(code);
-      else if (index.matching(note.references).length > 0) subjects.set(note, [code]);
+      else subjects.set(note, [code]);
     }
   }
   return subjects;
 }
 
 function findConflict(note: ExclusionNote, subjects: readonly string[], index: CodeIndex): Conflict | undefined {
+  const matches = index.matching(note.references);
+  if (matches.length === 0) return undefined;
+
   const exemptions = loadRuleTable().allowedTogether.flatMap(({ codes, beside }) => [
     ...(subjects.every(codes.includes) ? [beside] : []),
     ...(subjects.every(beside.includes) ? [codes] : []),
   ]);
   const sides = new Set(subjects.map(sideOf));
   const isOtherSide = (code: string): boolean => !!sideOf(code) && !sides.has(undefined) && !sides.has(sideOf(code));
-  const named = index
-    .matching(note.references)
-    .filter((code) => !isOtherSide(code) && !exemptions.some(({ includes }) => includes(code)));
+  const named = matches.filter((code) => !isOtherSide(code) && !exemptions.some(({ includes }) => includes(code)));
   const established = named.filter((code) => establishes(code, note));
   const excluded = established.length > 0 ? established : named.filter((code) => suggests(code, note));
   return excluded.length > 0 ? { note, subjects, excluded, established: established.length > 0 } : undefined;

@@ -35,6 +35,7 @@ function placeOf(owner: string): string {
   return owner.includes('-') ? `block ${owner}` : dotted(owner);
 }
 
+/** Asked only of places that have notes. They are few enough to stay cached, so each note remains one object. */
 const notesAt = memoize((owner): ExclusionNote[] =>
   ownNotes(owner, 'excludes1').flatMap((text) => {
     const { words, references } = parseNote(text);
@@ -49,6 +50,7 @@ const notesAt = memoize((owner): ExclusionNote[] =>
 /** Nearest first. A note whose range takes in the code itself tells conditions apart by words alone, and is left out. */
 export const exclusionNotes = memoize((code): ExclusionNote[] =>
   noteOwners(code)
+    .filter((owner) => ownNotes(owner, 'excludes1').length > 0)
     .flatMap(notesAt)
     .filter(({ references }) => !references.includes(code)),
 );

@@ -34,6 +34,7 @@ const tableSchema = z.object({
     heartFailure: references,
     otherHeartDisease: references,
     heartDiseaseWithoutOwnCode: references,
+    heartFailureOfStatedCause: references,
     otherCauseOfHeartFailure: references,
     otherCauseOfCkd: references,
     diabetes: references,

@@ -14,7 +14,7 @@ const periodOf = memoize(billablePeriod);
 
 export function validityEdit(code: string, date: string): Edit | undefined {
   const period = periodOf(code);
-  if (!period) return icd10cm.has(code) ? heading(code, date) : unknown(code, date);
+  if (!period) return icd10cm.has(code) ? heading(code) : unknown(code, date);
 
   const { from, until } = period;
   if (from <= date && (!until || date < until)) return undefined;
@@ -34,14 +34,13 @@ function named(code: string): string {
   return `${code} (${icd10cmTitle(code)})`;
 }
 
-function heading(code: string, date: string): Edit {
+function heading(code: string): Edit {
   return makeEdit(code, {
     rule: 'not-billable',
     codes: [code],
     summary: `${code} is a heading and needs more characters`,
     explanation: `${named(code)} has codes below it. ${FULL_LENGTH}`,
-    // It may have been added and subdivided within the gap.
-    certainty: unlistedPeriod(code, date) ? 'likely' : 'certain',
+    certainty: 'certain',
   });
 }
 
