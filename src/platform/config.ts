@@ -1,21 +1,18 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { ForechartError } from './errors.js';
-import { isSecureUrl, withoutTrailingSlash } from './urls.js';
+import { hasDistinctIssuers, keySources, secureUrl } from './keys-config.js';
+import { withoutTrailingSlash } from './urls.js';
+import { checkUsers, usersSchema } from './users-config.js';
 import { readJsonFile, validate } from './validate.js';
 
 const text = z.string().min(1);
 const webUrl = z.url({ protocol: /^https?$/ });
-const secureUrl = z.string().refine(isSecureUrl, 'must be an https URL, or an http URL on loopback');
-const publicKey = z
-  .looseObject({ kty: z.enum(['EC', 'RSA', 'OKP']) })
-  .refine((key) => !('d' in key), 'is a private key; give only the public one');
 
 const clientSchema = z
   .strictObject({
     issuer: text,
-    jwks: z.looseObject({ keys: z.array(publicKey).min(1) }).optional(),
-    jwksUri: secureUrl.optional(),
+    ...keySources,
     fhirServers: z.array(secureUrl).default([]),
     tenants: z.array(text).min(1).optional(),
   })
@@ -34,12 +31,10 @@ const coding = z.strictObject({ system: text, code: text });
 const configSchema = z
   .strictObject({
     publicUrl: webUrl.transform(withoutTrailingSlash).optional(),
-    clients: z
-      .array(clientSchema)
-      .refine((clients) => new Set(clients.map((c) => c.issuer)).size === clients.length, 'names an issuer twice')
-      .default([]),
+    clients: z.array(clientSchema).refine(hasDistinctIssuers, 'names an issuer twice').default([]),
     fhirServers: z.array(secureUrl).default([]),
     corsOrigins: z.array(webUrl.transform((url) => new URL(url).origin)).default([]),
+    users: usersSchema,
     databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
     models: z.record(text, text.nullable()).default({}),
@@ -56,7 +51,8 @@ const configSchema = z
   .refine((config) => config.clients.length === 0 || config.publicUrl !== undefined, {
     path: ['publicUrl'],
     message: "is needed with clients, to check each JWT's audience",
-  });
+  })
+  .superRefine(checkUsers, { when: ({ issues }) => issues.length === 0 });
 
 export type Config = z.output<typeof configSchema>;
 export type ClientConfig = z.output<typeof clientSchema>;

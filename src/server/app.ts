@@ -8,6 +8,7 @@ import type { Dependencies, Locals } from './dependencies.js';
 import { addHookRoutes } from './hooks/routes.js';
 import { answerWithOutcome } from './outcomes.js';
 import { predict } from './predict.js';
+import { addWorklistRoutes } from './worklist/routes.js';
 
 export function createApp(dependencies: Dependencies): Express {
   const { config, logger } = dependencies;
@@ -29,6 +30,7 @@ export function createApp(dependencies: Dependencies): Express {
   if (config.clients.length === 0) app.use(localOnly);
 
   app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
+  addWorklistRoutes(app, dependencies);
 
   if (config.clients.length > 0) {
     app.use(clientJwt(dependencies));
@@ -43,7 +45,10 @@ export function createApp(dependencies: Dependencies): Express {
 
   app.use(() => {
     const routes = 'GET /cds-services, POST /cds-services/{id}, POST /cds-services/{id}/feedback, POST /fhir/$predict';
-    throw new ForechartError('not-found', `No such route. There are: ${routes}, GET /healthz.`);
+    throw new ForechartError(
+      'not-found',
+      `No such route. There are: ${routes}, GET /healthz, and those under /worklist.`,
+    );
   });
   app.use(answerWithOutcome(logger));
   return app;

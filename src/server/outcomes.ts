@@ -20,7 +20,6 @@ const REPLIES: Partial<Record<ErrorCode, Reply>> = {
 /** Answers every failure with an OperationOutcome. */
 export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
   return (thrown: unknown, _request, response, next) => {
-    if (response.headersSent) return next(thrown);
     const error = thrown instanceof URIError ? new ForechartError('invalid-input', 'The URL is malformed.') : thrown;
     const expected = error instanceof ForechartError;
     if (!expected) {
@@ -28,6 +27,8 @@ export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
       const { name, code, stack = '' } = error as NodeJS.ErrnoException;
       logger.error({ name, code, frames: stack.split('\n').filter((line) => line.startsWith('    at ')) }, 'failed');
     }
+    // Express would print the error that it is handed, message and all.
+    if (response.headersSent) return next(new Error('The answer broke off.'));
     const [status, code] = (expected && REPLIES[error.code]) || [500, 'exception'];
     const diagnostics = expected ? error.message : 'Forechart failed unexpectedly. Its log has the details.';
     const outcome: OperationOutcome = {

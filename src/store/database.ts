@@ -19,6 +19,11 @@ export interface WriteOptions {
   readonly durable?: boolean;
 }
 
+export interface Page {
+  readonly limit: number;
+  readonly offset: number;
+}
+
 /** All that differs between SQLite and PostgreSQL. */
 export interface Database {
   readonly db: Db;

@@ -1,14 +1,16 @@
 // Lays an audit over what the store has of its encounter.
 
 import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stratumOf } from '../evaluation/review-design.js';
 import type { AuditRecord, WorklistFinding } from './audit-record.js';
 import { type Database, type Db, slices } from './database.js';
 import { closureAfter, decisionAfterRepeat, type HistoryAction } from './finding-states.js';
 import type { Tables } from './tables.js';
 
-/** Few enough that a hook in another process never waits long for SQLite's lock. */
-const AUDITS_PER_TRANSACTION = 50;
+/** SQLite's writers poll for its lock. Short transactions with gaps between them let a hook in another process in. */
+const AUDITS_PER_TRANSACTION = 20;
+const GAP_MS = 10;
 
 export interface Changes {
   added: number;
@@ -145,6 +147,7 @@ export async function recordAudits(
     await database.write({ locks: news.map(({ encounter }) => encounter.id) }, async (db) => {
       for (const audit of news) await apply(db, audit, changes);
     });
+    if (some.length === AUDITS_PER_TRANSACTION) await sleep(GAP_MS);
   }
   return changes;
 }

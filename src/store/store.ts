@@ -1,5 +1,8 @@
 import { ForechartError } from '../platform/errors.js';
+import { AccessLog } from './access-log.js';
 import type { Database, Db } from './database.js';
+import { ReviewCases } from './review-cases.js';
+import { Reviews } from './reviews.js';
 import { openSqlite } from './sqlite.js';
 import type { Tables } from './tables.js';
 import { Worklist } from './worklist.js';
@@ -24,12 +27,18 @@ export interface StoreLocation {
 /** What the server keeps. Any number of processes may have the same store open. */
 export class Store {
   readonly worklist: Worklist;
+  readonly reviews: Reviews;
+  readonly reviewCases: ReviewCases;
+  readonly accessLog: AccessLog;
   private readonly db: Db;
   #prunedAt = 0;
 
   private constructor(private readonly database: Database) {
     this.db = database.db;
     this.worklist = new Worklist(database);
+    this.reviews = new Reviews(database);
+    this.reviewCases = new ReviewCases(database);
+    this.accessLog = new AccessLog(database);
   }
 
   /** Opens or creates the database, and brings it to the current format. */

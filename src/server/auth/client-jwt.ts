@@ -3,39 +3,27 @@
 import type { NextFunction, Request, Response } from 'express';
 import {
   createLocalJWKSet,
-  createRemoteJWKSet,
   decodeJwt,
   decodeProtectedHeader,
-  errors,
   type JWTPayload,
   jwtVerify,
   type JWTVerifyGetKey,
 } from 'jose';
 import type { ClientConfig } from '../../platform/config.js';
-import { ForechartError } from '../../platform/errors.js';
+import { clientId } from '../../store/user.js';
 import type { Dependencies, Locals } from '../dependencies.js';
+import { ALGORITHMS, audiencesOf, bearerToken, CLOCK_SKEW_SECONDS, refusalFor, refuse, remoteKeys } from './jwt.js';
 
-const ALGORITHMS = ['ES256', 'ES384', 'ES512', 'RS256', 'RS384', 'RS512', 'PS256', 'PS384', 'PS512'];
-const CLOCK_SKEW_SECONDS = 60;
 /** Bounds how long a used token must be remembered. Epic's live 15 minutes. */
 const MAX_AGE_SECONDS = 3600;
-/** How soon an unknown `kid` may make us fetch the key set again. */
-const KEY_REFRESH_COOLDOWN_MS = 2000;
-
-const refuse = (reason: string): ForechartError =>
-  new ForechartError('unauthorized', `The JWT was refused: ${reason}.`);
 
 function keysOf({ jwks, jwksUri }: ClientConfig, timeoutDuration: number): JWTVerifyGetKey {
   if (jwks) return createLocalJWKSet(jwks);
-  const remote = createRemoteJWKSet(new URL(jwksUri!), { cooldownDuration: KEY_REFRESH_COOLDOWN_MS, timeoutDuration });
-  return async (header, token) => {
-    try {
-      return await remote(header, token);
-    } catch (cause) {
-      if (cause instanceof errors.JWKSNoMatchingKey || cause instanceof errors.JWKSMultipleMatchingKeys) throw cause;
-      throw new ForechartError('unavailable', "The client's key set could not be fetched from its jwksUri.", { cause });
-    }
-  };
+  return remoteKeys(
+    new URL(jwksUri!),
+    { timeoutDuration },
+    () => "The client's key set could not be fetched from its jwksUri.",
+  );
 }
 
 /** Lets through only a fresh JWT that a configured client signed for the very URL that it calls. */
@@ -65,19 +53,16 @@ export function clientJwt({
         clockTolerance: CLOCK_SKEW_SECONDS,
         currentDate: new Date(now),
       });
+      if (config.users.some(({ audience }) => audiencesOf(payload).includes(audience)))
+        throw refuse("it is a user's token");
       return [client, payload];
     } catch (error) {
-      if (error instanceof ForechartError) throw error;
-      if (error instanceof errors.JWTClaimValidationFailed && error.claim === 'aud') {
-        throw refuse('its "aud" is not the config\'s publicUrl followed by the path that was called');
-      }
-      throw refuse(error instanceof errors.JOSEError ? error.message : 'it is malformed');
+      throw refusalFor(error, "the config's publicUrl followed by the path that was called");
     }
   }
 
   return async (request, response, next) => {
-    const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? '')?.[1];
-    if (!token) throw new ForechartError('unauthorized', 'Send a client JWT as "Authorization: Bearer <JWT>".');
+    const token = bearerToken(request, 'a client JWT');
     const now = clock();
     const audience = [request.path, request.originalUrl].map((path) => `${config.publicUrl}${path}`);
     const [{ issuer, tenants, fhirServers }, { jti, iat, exp, tenant }] = await verify(token, audience, now);
@@ -88,7 +73,7 @@ export function clientJwt({
     const usableUntil = (Math.min(exp!, iat! + MAX_AGE_SECONDS) + CLOCK_SKEW_SECONDS + 1) * 1000;
     if (!(await store.useToken(issuer, jti, usableUntil, now))) throw refuse('its "jti" was used before');
 
-    response.locals.caller = { id: tenant === undefined ? issuer : `${issuer} ${tenant}`, fhirServers };
+    response.locals.caller = { id: clientId(issuer, tenant), fhirServers };
     next();
   };
 }

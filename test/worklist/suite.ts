@@ -1,0 +1,13 @@
+import { apiChecks } from './api-checks.js';
+import { durabilityChecks } from './durability-checks.js';
+import { reviewChecks } from './review-checks.js';
+import type { NewDatabase } from './site.js';
+import { storeChecks } from './store-checks.js';
+
+/** What must hold on every database. */
+export function worklistSuite(newDatabase: NewDatabase) {
+  describe('the store', () => storeChecks(newDatabase));
+  describe('the worklist', () => apiChecks(newDatabase));
+  describe('the blinded review', () => reviewChecks(newDatabase));
+  describe('durability', () => durabilityChecks(newDatabase));
+}
