@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import type { Weights } from '../learners/predictor.js';
 import { EVENT_KINDS } from '../timeline/timeline.js';
 
 /**
@@ -20,6 +19,7 @@ export const FILES = {
   recommender: 'recommender.onnx',
   transformer: 'transformer.onnx',
   recurrent: 'recurrent.onnx',
+  companions: 'companions.onnx',
   embeddings: 'embeddings.f32',
   metrics: 'metrics.json',
   card: 'MODEL_CARD.md',
@@ -82,19 +82,4 @@ export const namesItsCurves = z.refine<{ labels: { curves: number[] }[]; curves:
   { error: 'a label names a curve that is not there' },
 );
 
-export const auditDescriptionSchema = z
-  .object({
-    task: z.literal('code-audit'),
-    ...builtInFields,
-    /** `labelFolder` holds its label files, under a cohort's `tasks/`. */
-    labels: z.array(labelSchema.extend({ labelFolder: z.string().optional() })).min(1),
-  })
-  .check(namesItsCurves);
-
-export type AuditDescription = z.infer<typeof auditDescriptionSchema>;
 export type StoredColumn = z.infer<typeof columnSchema>;
-
-export interface AuditBundle {
-  readonly description: AuditDescription;
-  readonly weights: Weights;
-}

@@ -2,19 +2,12 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ZodType } from 'zod';
+import { readPerceptrons } from '../learners/perceptron/network.js';
 import type { Weights } from '../learners/predictor.js';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
-import {
-  addedFile,
-  type AuditBundle,
-  auditDescriptionSchema,
-  envelopeSchema,
-  FILES,
-  FORMAT_VERSION,
-  manifestSchema,
-  type StoredColumn,
-} from './format.js';
+import { type AuditBundle, type AuditDescription, auditDescriptionSchema } from './code-audit.js';
+import { addedFile, envelopeSchema, FILES, FORMAT_VERSION, manifestSchema, type StoredColumn } from './format.js';
 import {
   fittedLabels,
   networkParameters,
@@ -67,11 +60,7 @@ export function readBundle(dir: string): AnyBundle & { version: string } {
 
   if ('onset' in description) return { ...readOnset(description, read, FILES.embeddings in checksums), version };
   if (description.task === 'next-visit') return { ...readNextVisit(description, read), version };
-  return {
-    description,
-    weights: read(FILES.weights, weightsOf(description.labels.length, description.columns)),
-    version,
-  };
+  return { ...readAudit(description, read), version };
 }
 
 function readChecksums(dir: string): Record<string, string> {
@@ -91,6 +80,21 @@ const asItIs = (content: Buffer): Buffer => content;
 
 function weightsOf(outputs: number, columns: readonly StoredColumn[]): (content: Buffer) => Weights {
   return (content) => decodeWeights(content, outputs, columns.length);
+}
+
+function readAudit(description: AuditDescription, read: ReadFile): AuditBundle {
+  const { learner, labels, columns, companions = [], companionColumns = [] } = description;
+  const ofLabels = weightsOf(labels.length, columns);
+  return {
+    description,
+    ...(learner === 'network'
+      ? { perceptrons: read(FILES.network, (content) => readPerceptrons(content, labels.length, columns.length)) }
+      : { weights: read(FILES.weights, ofLabels) }),
+    ...(learner === 'boosted' && { boosted: read(FILES.boosted, ofLabels) }),
+    ...(companions.length > 0 && {
+      companions: read(FILES.companions, weightsOf(companions.length, companionColumns)),
+    }),
+  };
 }
 
 function readOnset(description: OnsetDescription, read: ReadFile, hasEmbeddings: boolean): OnsetBundle {

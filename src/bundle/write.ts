@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
+import { encodePerceptrons } from '../learners/perceptron/network.js';
 import { ForechartError } from '../platform/errors.js';
 import { readJsonFile, validate } from '../platform/validate.js';
 import { addedFile, BUNDLE_KIND, envelopeSchema, FILES, FORMAT_VERSION, isBundleFile } from './format.js';
@@ -70,7 +71,11 @@ function weightFiles(bundle: AnyBundle): Record<string, Uint8Array> {
     added.forEach((weights, i) => {
       files[addedFile(description.labels.at(i - added.length)!.code)] = encodeWeights(weights);
     });
+    return files;
   }
+  if (bundle.boosted) files[FILES.boosted] = encodeWeights(bundle.boosted);
+  if (bundle.perceptrons) files[FILES.network] = encodePerceptrons(bundle.perceptrons);
+  if (bundle.companions) files[FILES.companions] = encodeWeights(bundle.companions);
   return files;
 }
 

@@ -1,7 +1,9 @@
+import { AUDIT_LEARNERS } from '../bundle/code-audit.js';
 import type { NextVisitBundle } from '../bundle/next-visit.js';
 import { ONSET_LEARNERS } from '../bundle/onset.js';
 import { ForechartError } from '../platform/errors.js';
 import { STARTER_TASKS } from '../tasks/task.js';
+import { type AuditRecipe, INPUTS_OF } from '../training/code-audit/recipe.js';
 import { LEARNERS, type NextVisitRecipe } from '../training/next-visit/recipe.js';
 import type { OnsetRecipe } from '../training/onset/recipe.js';
 import { readRecipe, type Recipe, starterRecipePath } from '../training/recipe.js';
@@ -78,6 +80,7 @@ function forOnset(recipe: OnsetRecipe, flags: RecipeFlags): OnsetRecipe {
 }
 
 function forNextVisit(recipe: NextVisitRecipe, flags: RecipeFlags): NextVisitRecipe {
+  refuse(recipe.task, { '--no-label-files': !flags.labelFiles });
   const isScope = (name: string): boolean => name === 'logistic' || name === 'forest';
   const chosen = learnersAmong(LEARNERS, recipe.task, flags) ?? (flags.underSample && recipe.learner.filter(isScope));
   const learner = chosen ?? recipe.learner;
@@ -110,10 +113,27 @@ function forNextVisit(recipe: NextVisitRecipe, flags: RecipeFlags): NextVisitRec
   };
 }
 
+function forAudit(recipe: AuditRecipe, flags: RecipeFlags): AuditRecipe {
+  refuse(recipe.task, {
+    '--from': flags.from,
+    '--pretrain': flags.pretrain,
+    '--preset': flags.preset,
+    '--calibration': flags.calibration,
+    '--under-sample': flags.underSample,
+  });
+  const [learner = recipe.learner, ...others] = learnersAmong(AUDIT_LEARNERS, recipe.task, flags) ?? [];
+  if (others.length > 0) invalid(`${recipe.task} takes one --learner`);
+  const labels = Object.entries(recipe.labels).map(([code, label]) => {
+    if (!flags.labelFiles && !label.codes) invalid(`--no-label-files needs the codes of ${code} in the recipe`);
+    return [code, flags.labelFiles ? label : { ...label, folder: undefined }] as const;
+  });
+  return { ...recipe, learner, inputs: INPUTS_OF[learner] ?? recipe.inputs, labels: Object.fromEntries(labels) };
+}
+
 /** Throws unless the bundle has something that the recipe would start from. */
 export function checkStart(recipe: Recipe, { description }: NextVisitBundle, flags: RecipeFlags): void {
   const has = (['network', 'transformer'] as const).filter((name) => description[name]);
-  const learners: readonly string[] = 'onset' in recipe ? recipe.learners : 'learner' in recipe ? recipe.learner : [];
+  const learners: readonly string[] = 'onset' in recipe ? recipe.learners : [recipe.learner].flat();
   if (!has.some((name) => learners.includes(name))) {
     const advice =
       has.length > 0 && !('onset' in recipe) ? `Add --learner ${has.join()}` : 'Name a model that has a transformer';
@@ -137,15 +157,6 @@ export function chooseRecipe(flags: RecipeFlags): Recipe {
   }
   const recipe = { ...read, seed: flags.seed ?? read.seed };
   if ('onset' in recipe) return forOnset(recipe, flags);
-  refuse(recipe.task, { '--embeddings': flags.embeddings, '--no-label-files': !flags.labelFiles });
-  if (recipe.task === 'next-visit') return forNextVisit(recipe, flags);
-  learnersAmong(['logistic'], recipe.task, flags);
-  refuse(recipe.task, {
-    '--from': flags.from,
-    '--pretrain': flags.pretrain,
-    '--preset': flags.preset,
-    '--calibration': flags.calibration,
-    '--under-sample': flags.underSample,
-  });
-  return recipe;
+  refuse(recipe.task, { '--embeddings': flags.embeddings });
+  return recipe.task === 'next-visit' ? forNextVisit(recipe, flags) : forAudit(recipe, flags);
 }

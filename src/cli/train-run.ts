@@ -71,7 +71,7 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
     print(formatCandidates(training.record.candidates, training.bundle.description.learners));
   if (isNextVisitTraining(training)) formatBlends(training.record).forEach(print);
   record.reports.map(formatReport).forEach(print);
-  const { lookbackDays } = 'inputs' in bundle.description ? bundle.description.inputs : bundle.description;
+  const { lookbackDays } = 'onset' in bundle.description ? bundle.description.inputs : bundle.description;
   const windows = Object.entries(lookbackDays).map(([kind, days]) => `${kind} ${days}`);
   console.log(`Lookback in days: ${windows.join(', ')}`);
   console.log(`Wrote ${recipe.task} model ${version} to ${options.out}`);

@@ -13,7 +13,7 @@ export function trainCommand(): Command {
     .option(
       '--learner <names>',
       "in place of the recipe's, with commas. Next-visit: logistic,network,transformer,recurrent, or forest. " +
-        'Onset: logistic,boosted,bigru,transformer',
+        'Onset: logistic,boosted,bigru,transformer. Code audit: one of logistic, boosted, forest, network',
       (text) => [...new Set(text.split(',').map((name) => name.trim().toLowerCase()))],
     )
     .option(
@@ -34,7 +34,10 @@ export function trainCommand(): Command {
     .addOption(
       new Option('--embeddings <mode>', "onset: in place of the recipe's").choices(['fine-tuned', 'frozen', 'random']),
     )
-    .option('--no-label-files', "onset: derive labels by the task's rules, even where the cohort has label files")
+    .option(
+      '--no-label-files',
+      "onset and code audit: derive labels by the task's rules, even where the cohort has label files",
+    )
     .option('--under-sample', "fit on the paper's share of negatives; probabilities stay at natural prevalence")
     .option('--seed <n>', "in place of the recipe's", parseSeed)
     .option('--starter', 'mark the bundle as trained on public cohorts')

@@ -3,7 +3,6 @@ import { isOnset } from '../bundle/onset.js';
 import type { AnyBundle } from '../bundle/read.js';
 import { modelOf } from '../scoring/model.js';
 import type { Cohort } from '../sources/meds/meds.js';
-import { readAuditExamples } from '../tasks/code-audit.js';
 import { readOnsetExamples } from '../tasks/onset/examples.js';
 import type { Engine } from '../tensor/engine.js';
 import { type AuditFigures, evaluateCodeAudit } from './code-audit.js';
@@ -35,7 +34,5 @@ export async function evaluate(bundle: AnyBundle, cohort: Cohort, split: string,
     const figures = await evaluateNextVisit(model, labels, people);
     return { ...where, ...figures, ...(await evaluateExtras(model, labels, people, recommender !== undefined)) };
   }
-  const folders = bundle.description.labels.map(({ code, labelFolder }) => labelFolder ?? code);
-  const examples = (await readAuditExamples(cohort, folders)).filter((example) => example.split === split);
-  return { ...where, ...evaluateCodeAudit(bundle, examples) };
+  return { ...where, ...(await evaluateCodeAudit(bundle, cohort, split)) };
 }

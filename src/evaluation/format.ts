@@ -1,10 +1,9 @@
-import type { AuditFigures } from './code-audit.js';
 import type { Coverage } from './coverage.js';
 import type { Report } from './evaluate.js';
-import { bandTable } from './format-bands.js';
+import { auditTables } from './format-code-audit.js';
 import { nextVisitTables } from './format-next-visit.js';
 import { onsetTables } from './format-onset.js';
-import { formatCount, formatScore, formatTable } from './table.js';
+import { formatCount, formatTable } from './table.js';
 
 export function formatReport(report: Report): string {
   const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} ${report.task === 'onset' ? 'rows' : 'visits'}`;
@@ -21,18 +20,4 @@ export function formatCoverage(cohort: string, coverage: readonly Coverage[]): s
       commonest.join(', '),
     ]),
   );
-}
-
-function auditTables({ labels, calibration }: AuditFigures): string[] {
-  return [
-    formatTable(
-      ['label', 'visits', 'positives', 'prevalence', 'mean prediction', 'AUROC', 'AUPRC'],
-      labels.map((s) => [
-        s.label,
-        ...[s.rows, s.positives].map(formatCount),
-        ...[s.prevalence, s.meanPrediction, s.auroc, s.auprc].map(formatScore),
-      ]),
-    ),
-    bandTable('all labels', calibration),
-  ];
 }

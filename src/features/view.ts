@@ -6,13 +6,15 @@ import { ageInYears, type Sex, type Timeline } from '../timeline/timeline.js';
 import type { Extent, Feature, Lookback } from './feature.js';
 import { type History, historyOf, type Trail, trailsOf } from './history.js';
 import { historyExtent, type Moment, nextVisitFeatures } from './next-visit.js';
-import { stayFeatures } from './stay/features.js';
+import { type StayInputs, stayFeatures } from './stay/features.js';
+import { type Stay, stayOf } from './stay/stay.js';
 
 /** Cases that are calibrated apart: a new and a recurring diagnosis, or an outpatient visit and a hospital stay. */
 export type Stratum = 0 | 1;
 
 /** A visit as the code audit sees it. */
 export interface StayView {
+  readonly stay: Stay;
   readonly features: readonly Feature[];
   readonly extent: Extent;
   readonly stratum: Stratum;
@@ -32,10 +34,14 @@ const personOf = (age: number | undefined, sex: Sex | undefined): Extent => ({
   sex: sex && Number(sex === 'female'),
 });
 
-export function viewStay(timeline: Timeline, { at, visit }: Occasion): StayView {
+export const stayExtent = (timeline: Timeline, at: number): Extent => personOf(ageInYears(timeline, at), timeline.sex);
+
+export function viewStay(timeline: Timeline, { at, visit }: Occasion, inputs: StayInputs): StayView {
+  const stay = stayOf(timeline, at, visit);
   return {
-    features: stayFeatures(timeline, at, visit),
-    extent: personOf(ageInYears(timeline, at), timeline.sex),
+    stay,
+    features: stayFeatures(stay, inputs),
+    extent: stayExtent(timeline, at),
     stratum: visit?.code === 'Visit/IP' ? 1 : 0,
   };
 }

@@ -37,6 +37,15 @@ export function createPredictor(weights: Weights, means: Float64Array): Predicto
   return weights.kind === 'linear' ? linearPredictor(weights, means) : treePredictor(weights);
 }
 
+/** Two models over the same columns, whose margins add. */
+export function sumOf(a: Predictor, b: Predictor): Predictor {
+  const added = (x: Float64Array, y: Float64Array): Float64Array => x.map((value, i) => value + y[i]!);
+  return {
+    margins: (row) => added(a.margins(row), b.margins(row)),
+    shap: (row, output) => added(a.shap(row, output), b.shap(row, output)),
+  };
+}
+
 function linearPredictor({ coefficients, intercepts }: LinearWeights, means: Float64Array): Predictor {
   // By column, a row costs only the weights of the features that it has.
   const { starts, indices: outputs, values: weights } = transpose(coefficients);

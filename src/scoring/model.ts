@@ -6,13 +6,13 @@ import type { Excursion } from '../features/ranges.js';
 import type { Occasion } from '../tasks/task.js';
 import type { Engine } from '../tensor/engine.js';
 import type { Timeline } from '../timeline/timeline.js';
+import { type AuditLabelInfo, auditLabelsOf, type Thresholds } from './code-audit/labels.js';
+import { auditScorer } from './code-audit/scorer.js';
 import type { Driver } from './drivers.js';
-import { marginsOn } from './margins.js';
 import { nextVisitScorer } from './next-visit/scorer.js';
 import { onsetScorer } from './onset.js';
-import { createScorer } from './scorer.js';
 
-export type { Driver };
+export type { AuditLabelInfo, Driver, Thresholds };
 
 export interface Model {
   readonly task: string;
@@ -26,6 +26,8 @@ export interface Model {
   readonly lookbackDays: Lookback;
   /** For an onset model: its task's rules, and what is usual for each label. */
   readonly onset?: OnsetDescription;
+  /** For a code-audit model: what each of `labels` means, and when to act on it. */
+  readonly audit?: readonly AuditLabelInfo[];
   /** Scores any chart from what was known at `occasion.at`, inclusive. */
   score(timeline: Timeline, occasion: Occasion): Promise<Scores>;
 }
@@ -43,6 +45,8 @@ export interface Scores {
   readonly isRecommending?: boolean;
   /** The categories of the next visit as a transformer writes it, in order of priority. */
   readonly generate?: () => Promise<string[]>;
+  /** For the code audit: false when the visit has too little of what the label reads for a low score to mean anything. */
+  isAssessable?(label: number): boolean;
   /** What moved one code's score, from what raised it most to what lowered it most. Computed only when called. */
   explain(label: number): readonly Driver[] | Promise<readonly Driver[]>;
 }
@@ -63,14 +67,12 @@ export async function modelOf(bundle: AnyBundle, engine: Engine): Promise<Omit<M
   }
   const { lookbackDays } = bundle.description;
   if (isNextVisit(bundle)) return { ...about, lookbackDays, score: await nextVisitScorer(bundle, engine) };
-  const scorer = createScorer(bundle);
-  const marginsOf = await marginsOn(engine, bundle.weights, scorer.predictor);
+  const audit = auditLabelsOf(bundle.description);
   return {
     ...about,
+    labels: audit.map(({ code }) => code),
     lookbackDays,
-    async score(timeline, occasion) {
-      const { row, finish } = scorer.prepare(timeline, occasion);
-      return finish(await marginsOf(row));
-    },
+    audit,
+    score: await auditScorer(bundle, engine),
   };
 }

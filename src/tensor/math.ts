@@ -42,6 +42,11 @@ export function relu(x: Value): Value {
   ]);
 }
 
+export function tanh(x: Value): Value {
+  const result = elementwise('Tanh', x);
+  return withGradient(result, [x], (upstream) => [multiply(upstream, subtract(1, multiply(result, result)))]);
+}
+
 export function exp(x: Value): Value {
   const result = elementwise('Exp', x);
   return withGradient(result, [x], (upstream) => [multiply(upstream, result)]);

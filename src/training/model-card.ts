@@ -4,6 +4,7 @@ import { formatReport } from '../evaluation/format.js';
 import { formatCount, formatTable } from '../evaluation/table.js';
 import type { Lookback } from '../features/feature.js';
 import type { Range } from '../features/ranges.js';
+import { auditCardText } from './code-audit/card.js';
 import { nextVisitCardText } from './next-visit/card.js';
 import { onsetCardText } from './onset/card.js';
 import { isNextVisitTraining, isOnsetTraining, type Training } from './train.js';
@@ -46,15 +47,6 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
   },
 };
 
-const AUDIT_TEXT = {
-  output: 'the probability that the visit carries it',
-  method: 'One logistic regression a category, calibrated out of fold, for hospital stays apart from other visits.',
-  purpose:
-    "To point a coder to a condition that the visit's results, drugs and earlier diagnoses suggest and its codes lack. A high score is grounds for a query to the provider, never for a code. E11 stands for any diabetes.",
-  blindTo: "It never sees the audited visit's own diagnoses.",
-  rows: 'visits',
-};
-
 /** What a card says that depends on the task. */
 export interface CardText {
   readonly output: string;
@@ -75,7 +67,7 @@ export interface CardText {
 function textOf(training: Training): CardText {
   if (isOnsetTraining(training)) return onsetCardText(training.bundle, training.record);
   if (isNextVisitTraining(training)) return nextVisitCardText(training.bundle, training.record);
-  return { ...AUDIT_TEXT, lookbackDays: training.bundle.description.lookbackDays };
+  return auditCardText(training.bundle, training.record);
 }
 
 export function modelCard(training: Training): string {

@@ -1,29 +1,13 @@
-import type { AuditBundle } from '../bundle/format.js';
 import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
 import { isOnset } from '../bundle/onset.js';
-import { auditFigures } from '../evaluation/code-audit.js';
 import { evaluate, type Report } from '../evaluation/evaluate.js';
 import { ForechartError } from '../platform/errors.js';
 import type { Cohort } from '../sources/meds/meds.js';
-import { type AuditExample, readAuditExamples } from '../tasks/code-audit.js';
-import { compareText } from '../timeline/timeline.js';
-import { fitCodeAudit } from './code-audit.js';
+import type { AuditRecipe } from './code-audit/recipe.js';
+import { type AuditTraining, trainAudit } from './code-audit/train.js';
 import { type NextVisitRecord, type NextVisitRun, trainNextVisit } from './next-visit/train.js';
 import { type OnsetRun, trainOnset } from './onset/train.js';
-import type { Progress } from './progress.js';
-import type { AuditRecipe, Recipe } from './recipe.js';
-
-interface AuditTraining {
-  readonly bundle: AuditBundle;
-  readonly record: {
-    readonly recipe: AuditRecipe;
-    readonly people: number;
-    readonly rows: number;
-    readonly reports: readonly Report[];
-    /** What the user should know about how the data was used. */
-    readonly notes: readonly string[];
-  };
-}
+import type { Recipe } from './recipe.js';
 
 interface NextVisitTraining {
   readonly bundle: NextVisitBundle;
@@ -71,9 +55,7 @@ async function trainBuiltIn(
 ): Promise<NextVisitTraining | AuditTraining> {
   const { engine, progress } = run;
   const { bundle, record } =
-    recipe.task === 'next-visit'
-      ? await trainNextVisit(cohorts, recipe, run)
-      : await trainAudit(cohorts, recipe, progress);
+    recipe.task === 'next-visit' ? await trainNextVisit(cohorts, recipe, run) : await trainAudit(cohorts, recipe, run);
   const reports = 'reports' in record ? [...record.reports] : [];
   const reportable = cohorts.filter(({ splits }) => splits.has('held_out'));
   for (const [done, cohort] of reportable.entries()) {
@@ -82,36 +64,6 @@ async function trainBuiltIn(
     progress('Scoring held_out', done + 1, reportable.length);
   }
   return { bundle, record: { ...record, reports } } as NextVisitTraining | AuditTraining;
-}
-
-/** The recipe fixes every choice and calibration is out of fold, so the audit leaves `tuning` for comparing recipes. */
-async function trainAudit(cohorts: readonly Cohort[], recipe: AuditRecipe, progress: Progress): Promise<AuditTraining> {
-  const folders = Object.values(recipe.labels).map(({ folder }) => folder);
-  let examples: AuditExample[] = [];
-  for (const cohort of cohorts) {
-    const all = await readAuditExamples(cohort, folders);
-    const own = all.filter(({ split }) => split === 'train');
-    examples = examples.concat(
-      own.sort((a, b) => compareText(a.timeline.patientId, b.timeline.patientId) || a.at - b.at),
-    );
-  }
-  const { outOfFold, ...bundle } = fitCodeAudit(examples, recipe, progress);
-  const reports = cohorts
-    .filter(({ splits }) => !splits.has('held_out'))
-    .map(({ name }) => ({
-      cohort: name,
-      split: `${recipe.folds} folds by person`,
-      ...auditFigures(
-        Object.keys(recipe.labels),
-        examples.filter(({ cohort }) => cohort === name),
-        outOfFold.filter((_, row) => examples[row]!.cohort === name),
-      ),
-    }));
-  const notes = reports.map(
-    ({ cohort }) => `${cohort} has no held_out split. Its folds also fit the calibration, so they do not test it.`,
-  );
-  const people = new Set(examples.map(({ timeline }) => timeline)).size;
-  return { bundle, record: { recipe, people, rows: examples.length, reports, notes } };
 }
 
 function assertUsable(cohorts: readonly Cohort[]): void {

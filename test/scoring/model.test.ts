@@ -3,7 +3,7 @@ import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { DAY_MS, HOUR_MS, YEAR_MS } from '../../src/platform/time.js';
 import { loadModel, type Model } from '../../src/scoring/model.js';
-import { createScorer } from '../../src/scoring/scorer.js';
+import { createScorer } from '../../src/scoring/code-audit/scorer.js';
 import { startEngine } from '../../src/tensor/engine.js';
 import { compareEvents, type Timeline, type TimelineEvent, type Visit } from '../../src/timeline/timeline.js';
 

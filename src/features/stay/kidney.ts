@@ -1,7 +1,7 @@
-import { HOUR_MS } from '../../platform/time.js';
+import { DAY_MS, HOUR_MS } from '../../platform/time.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
-import type { Sex } from '../../timeline/timeline.js';
-import { DIAGNOSES, isDialysis, LABS } from './concepts.js';
+import type { Sex, TimelineEvent } from '../../timeline/timeline.js';
+import { DIAGNOSES, DRUGS, isDialysis, LABS } from './concepts.js';
 import type { Result, Stay } from './stay.js';
 
 /** CKD-EPI 2021, in mL/min/1.73 m², from creatinine in mg/dL. It holds only for adults of known sex. */
@@ -56,4 +56,47 @@ export function wasOnDialysis(stay: Stay): boolean {
     (endStage > -Infinity && endStage >= last(DIAGNOSES.kidneyTransplant)) ||
     stay.procedures.before.some(({ code, time }) => isDialysis(code) && stay.start - time < 30 * 24 * HOUR_MS)
   );
+}
+
+/** In mg/dL. On dialysis creatinine arrives above the first, and no session takes it below the second. */
+const [DIALYSIS_ARRIVAL, DIALYSIS_FLOOR] = [3, 2];
+/** Maintenance dialysis comes at least every third day. */
+const FIRST_DAYS_MS = 3 * DAY_MS;
+
+/**
+ * What shows maintenance dialysis in a chart that has no code for it, or nothing. Creatinine is high on arrival, has
+ * not been near normal for three months, and never gets there. With that goes an early session, an early drug for
+ * kidney failure, or the saw-tooth of sessions. An injury that arrives severe and never heals can look the same.
+ */
+export function signsOfDialysis(stay: Stay): TimelineEvent[] {
+  const { before, during } = stay.results(LABS.creatinine);
+  const first = during[0];
+  if (!first || first.value < DIALYSIS_ARRIVAL) return [];
+  const lately = [...before.filter(({ time }) => stay.start - time < 90 * DAY_MS), ...during];
+  if (lately.some(({ value }) => value < DIALYSIS_FLOOR)) return [];
+  const early = ({ time }: TimelineEvent): boolean => time - stay.start <= FIRST_DAYS_MS;
+  const signs = [
+    ...stay.procedures.during.filter((event) => early(event) && isDialysis(event.code)),
+    ...stay.drugs.during.filter((event) => early(event) && DRUGS.forKidneyDisease(event.code)),
+    ...sawTooth(during),
+  ];
+  return signs.length > 0 ? [first, ...signs] : [];
+}
+
+/** The first fall by a fifth within two days that is followed by a climb of a fifth. Kidneys that heal do not relapse so. */
+function sawTooth(creatinine: readonly Result[]): Result[] {
+  for (let i = 1; i < creatinine.length; i++) {
+    const [high, low] = [creatinine[i - 1]!, creatinine[i]!];
+    if (low.value > 0.8 * high.value || low.time - high.time > 2 * DAY_MS) continue;
+    const rebound = creatinine.find(
+      ({ time, value }) => time > low.time && time - low.time <= FIRST_DAYS_MS && value >= 1.2 * low.value,
+    );
+    if (rebound) return [low, rebound];
+  }
+  return [];
+}
+
+/** Whether the patient is on maintenance dialysis, by earlier codes and sessions or by this stay's own signs. */
+export function isOnDialysis(stay: Stay): boolean {
+  return wasOnDialysis(stay) || signsOfDialysis(stay).length > 0;
 }

@@ -23,6 +23,8 @@ export interface Stay {
   readonly earlierDiagnoses: readonly TimelineEvent[];
   readonly drugs: BeforeAndDuring<TimelineEvent>;
   readonly procedures: BeforeAndDuring<TimelineEvent>;
+  /** The tests that have a result, before or during. */
+  readonly tests: readonly string[];
   results(code: string): BeforeAndDuring<Result>;
 }
 
@@ -102,8 +104,15 @@ export function stayOf(timeline: Timeline, at: number, visit: Visit | undefined)
     earlierDiagnoses,
     drugs,
     procedures,
+    tests: [...results.keys()],
     results: (code) => results.get(code) ?? empty(),
   };
+}
+
+/** The visit's results, or else the last one before it. */
+export function currentResults(stay: Stay, code: string): readonly Result[] {
+  const { before, during } = stay.results(code);
+  return during.length > 0 ? during : before.slice(-1);
 }
 
 export function lowest(results: readonly Result[]): Result | undefined {
