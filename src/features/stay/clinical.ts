@@ -18,6 +18,7 @@ import {
   flag,
   given,
   last,
+  readingOf,
   type Sign,
   taken,
 } from './signs.js';
@@ -111,6 +112,7 @@ const ANTIHYPERTENSIVES = [
   DRUGS.otherAntihypertensives,
 ];
 const anyAntihypertensive = taken((code) => ANTIHYPERTENSIVES.some((has) => has(code)));
+const MIN_GASES_IN_CRITICAL_CARE = 3;
 /** What is ordered to find the cause of an injury. */
 const URINE_CHEMISTRY = [LABS.urineSodium, LABS.urineUreaNitrogen, LABS.urineCreatinine];
 const ofTheVisit = ({ inpatient }: Chart): string => (inpatient ? 'Visit/IP' : 'Visit/OP');
@@ -128,14 +130,22 @@ export const CLINICAL_SIGNS: readonly Sign[] = [
     subject: ofTheVisit(chart),
     events: [],
   })),
+  curve('distinct drugs', [0, 2, 5, 12], (chart) => ({
+    value: new Set(chart.drugs.during.map(({ code }) => code)).size,
+    subject: ofTheVisit(chart),
+    events: [],
+  })),
 
   curve('first glucose', [110, 180, 300], during(first, LABS.glucose)),
-  curve('earlier glucose', [110, 180], (chart) => {
-    const result = median(chart.results(LABS.glucose).before);
-    return result && { value: result.value, events: [result] };
-  }),
+  curve('last glucose', [110, 200], during(last, LABS.glucose)),
+  curve('earlier glucose', [110, 180], (chart) => readingOf(median(chart.results(LABS.glucose).before))),
   curve('urine glucose', [0, 300], during(highest, LABS.urineGlucose)),
   curve('days with insulin orders', [1, 4], daysOf(DRUGS.shortActingInsulin)),
+  // Critical illness raises glucose, and brings insulin by protocol.
+  flag('critical care', (chart) => {
+    const gases = chart.results(LABS.oxygenPressure).during;
+    return anyOf(gases.length >= MIN_GASES_IN_CRITICAL_CARE ? gases : among(DRUGS.forCriticalCare, chart.drugs.during));
+  }),
   flag('steroid', given(DRUGS.steroids)),
 
   gfr('last eGFR', ownCreatinine(last)),

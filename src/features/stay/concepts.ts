@@ -37,6 +37,7 @@ export const DRUGS = {
   p2y12Inhibitors: drugClass('p2y12-inhibitors'),
   forAtrialFibrillation: drugClass('drugs-for-atrial-fibrillation'),
   urateLowering: drugClass('urate-lowering-drugs'),
+  forCriticalCare: drugClass('critical-care-drugs'),
   steroids: drugClass('systemic-steroids'),
   forLiverFailure: drugClass('drugs-for-liver-failure'),
 } as const;
@@ -57,6 +58,7 @@ export const LABS = {
   hba1c: 'LOINC/4548-4',
   bodyMassIndex: 'LOINC/39156-5',
   phosphate: 'LOINC/2777-1',
+  oxygenPressure: 'LOINC/11556-8',
   uricAcid: 'LOINC/3084-1',
   parathyroidHormone: 'LOINC/2731-8',
   urineSodium: 'LOINC/2955-3',

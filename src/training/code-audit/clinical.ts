@@ -21,6 +21,7 @@ const SIGNS = CLINICAL_FEATURE_NAMES.length;
 const [STAY_INTERCEPT, STAY_SIGNS] = [SIGNS, SIGNS + 1];
 const MIN_PEOPLE_PER_TOKEN = 30;
 const MIN_LEAF_WEIGHT = 1;
+const ALL_SIGNS_PENALTY = 8;
 const NO_TREE = packTree([{ column: LEAF, threshold: 0, left: 0, right: 0, value: 0, cover: 1 }]);
 
 /** An example as it is or with a part hidden, and its place in the matrix. */
@@ -70,11 +71,14 @@ export function clinicalLearner(examples: readonly AuditExample[], recipe: Audit
   const x = stackRows(copies.length, columns.length, (row) => encoder.encode(view(copies[row]!.seen).features));
   const allRows = copies.map(({ example, weight }, index) => ({ index, example, weight }));
 
-  function fitOutpatients(rows: readonly Row[]): { fit?: SignFit; trees: Tree[] }[] {
+  /** `named` reads only the recipe's signs, and is where the stays start from. Boosting goes on to read everything. */
+  function fitOutpatients(rows: readonly Row[]): { named?: SignFit; fit?: SignFit; trees: Tree[] }[] {
     return labels.map(([, spec], label) => {
       const own = labelled(rows, label);
-      const fit = fitSigns(x, own, label, 0, expectedWeights(spec), recipe.penalties.shared);
-      return { fit, trees: fit && isBoosted ? correction(x, own, label, fit, recipe) : [NO_TREE] };
+      const named = fitSigns(x, own, label, 0, expectedWeights(spec), recipe.penalties.shared);
+      if (!named || !isBoosted) return { named, fit: named, trees: [NO_TREE] };
+      const fit = fitSigns(x, own, label, 0, signWeights((sign) => named.weights.get(sign) ?? 0), ALL_SIGNS_PENALTY)!;
+      return { named, fit, trees: correction(x, own, label, fit, recipe) };
     });
   }
 
@@ -87,9 +91,9 @@ export function clinicalLearner(examples: readonly AuditExample[], recipe: Audit
     const key = outpatients.map(({ index }) => index).join();
     if (last?.key !== key) last = { key, fits: fitOutpatients(outpatients) };
 
-    const fits = last.fits.map(({ fit: outpatient }, label) => {
+    const fits = last.fits.map(({ named, fit: outpatient }, label) => {
       const spec = labels[label]![1];
-      const start = inStays(spec, outpatient?.weights ?? expectedWeights(spec));
+      const start = inStays(spec, named?.weights ?? expectedWeights(spec));
       const stay = fitSigns(x, labelled(stays, label), label, STAY_SIGNS, start, recipe.penalties.stay);
       // A setting with no labels borrows the other's model.
       const either = outpatient ?? stay ?? { intercept: 0, weights: start };
@@ -120,7 +124,7 @@ function checkNames(code: string, { features, stay }: AuditLabel): void {
   );
 }
 
-function named<T>(byStart: Readonly<Record<string, T>>, sign: number): T | undefined {
+function byName<T>(byStart: Readonly<Record<string, T>>, sign: number): T | undefined {
   return Object.entries(byStart).find(([start]) => CLINICAL_FEATURE_NAMES[sign]!.startsWith(start))?.[1];
 }
 
@@ -135,12 +139,12 @@ function signWeights(weightOf: (sign: number) => number | null | undefined): Sig
 
 /** A few hundred stays would find patterns in anything, so a label reads only the features that its recipe names. */
 function expectedWeights({ features = { '': 0 } }: AuditLabel): SignWeights {
-  return signWeights((sign) => named(features, sign));
+  return signWeights((sign) => byName(features, sign));
 }
 
 function inStays({ stay = {} }: AuditLabel, outpatient: SignWeights): SignWeights {
   return signWeights((sign) => {
-    const own = named(stay, sign);
+    const own = byName(stay, sign);
     return own === undefined ? outpatient.get(sign) : own;
   });
 }
