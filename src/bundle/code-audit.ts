@@ -5,7 +5,7 @@ import type { Perceptron } from '../learners/perceptron/network.js';
 import type { Weights } from '../learners/predictor.js';
 import { builtInFields, columnSchema, curveSchema, labelSchema, namesItsCurves } from './format.js';
 
-/** `boosted` is logistic regression, with trees that correct it for outpatient visits. */
+/** `boosted` is logistic regression, blended with boosted trees for outpatient visits. */
 export const AUDIT_LEARNERS = ['logistic', 'boosted', 'forest', 'network'] as const;
 export type AuditLearner = (typeof AUDIT_LEARNERS)[number];
 

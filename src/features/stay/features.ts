@@ -33,7 +33,7 @@ export function stayFeatures(stay: Stay, inputs: StayInputs): Feature[] {
   return stay.inpatient ? [STAY_INTERCEPT, ...signs.map(inStay)] : [...signs, ...tokenFeatures(stay)];
 }
 
-/** Each test's last result and each drug, for the trees that correct the signs of an outpatient visit. */
+/** Each test's last result and each drug, which only outpatient visits are many enough to learn from. */
 function tokenFeatures(stay: Stay): Feature[] {
   const results = stay.tests.map((test) => {
     const result = currentResults(stay, test).at(-1)!;

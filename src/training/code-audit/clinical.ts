@@ -7,21 +7,20 @@ import { viewStay } from '../../features/view.js';
 import { createEncoder } from '../../features/vocabulary.js';
 import { fitBoosted } from '../../learners/boosting.js';
 import { fitLogistic } from '../../learners/logistic.js';
-import { createPredictor } from '../../learners/predictor.js';
 import { rowOf, type SparseMatrix, stackRows, submatrix } from '../../learners/sparse.js';
 import { LEAF, packTree, type Tree } from '../../learners/tree.js';
 import { ForechartError } from '../../platform/errors.js';
 import { type AuditExample, hiding } from '../../tasks/code-audit.js';
-import { learnColumns } from '../design.js';
+import { type Design, learnColumns } from '../design.js';
 import { hasBothClasses, isStay, type Learner, linearWeights, type SparseFit } from './learner.js';
 import type { AuditLabel, AuditRecipe } from './recipe.js';
 
 const SIGNS = CLINICAL_FEATURE_NAMES.length;
-/** The columns are the signs, the stays' intercept, the signs in a stay, and then any tokens for the trees. */
-const [STAY_INTERCEPT, STAY_SIGNS] = [SIGNS, SIGNS + 1];
-const MIN_PEOPLE_PER_TOKEN = 30;
+/** The columns are the signs, the stays' intercept, the signs in a stay, and then any tests and drugs for the blend. */
+const [STAY_INTERCEPT, STAY_SIGNS, TOKENS] = [SIGNS, SIGNS + 1, 2 * SIGNS + 1];
+const MIN_PEOPLE_PER_TOKEN = 15;
 const MIN_LEAF_WEIGHT = 1;
-const ALL_SIGNS_PENALTY = 8;
+const BLEND_PENALTIES = { sign: 4, test: 200, drug: 10 };
 const NO_TREE = packTree([{ column: LEAF, threshold: 0, left: 0, right: 0, value: 0, cover: 1 }]);
 
 /** An example as it is or with a part hidden, and its place in the matrix. */
@@ -31,11 +30,14 @@ interface Row {
   readonly weight: number;
 }
 
-/** By sign. One that is not there is not read. */
-type SignWeights = ReadonlyMap<number, number>;
-interface SignFit {
+/** By sign, or by column. One that is not there is not read. */
+type WeightMap = ReadonlyMap<number, number>;
+interface Fit {
   readonly intercept: number;
-  readonly weights: SignWeights;
+  readonly weights: WeightMap;
+}
+interface Blend extends Fit {
+  readonly trees: readonly Tree[];
 }
 
 export function clinicalLearner(examples: readonly AuditExample[], recipe: AuditRecipe): Learner {
@@ -71,14 +73,11 @@ export function clinicalLearner(examples: readonly AuditExample[], recipe: Audit
   const x = stackRows(copies.length, columns.length, (row) => encoder.encode(view(copies[row]!.seen).features));
   const allRows = copies.map(({ example, weight }, index) => ({ index, example, weight }));
 
-  /** `named` reads only the recipe's signs, and is where the stays start from. Boosting goes on to read everything. */
-  function fitOutpatients(rows: readonly Row[]): { named?: SignFit; fit?: SignFit; trees: Tree[] }[] {
+  function fitOutpatients(rows: readonly Row[]): { named?: Fit; blend?: Blend }[] {
     return labels.map(([, spec], label) => {
       const own = labelled(rows, label);
-      const named = fitSigns(x, own, label, 0, expectedWeights(spec), recipe.penalties.shared);
-      if (!named || !isBoosted) return { named, fit: named, trees: [NO_TREE] };
-      const fit = fitSigns(x, own, label, 0, signWeights((sign) => named.weights.get(sign) ?? 0), ALL_SIGNS_PENALTY)!;
-      return { named, fit, trees: correction(x, own, label, fit, recipe) };
+      const named = fitWeights(x, own, label, 0, expectedWeights(spec), () => recipe.penalties.shared);
+      return { named, blend: named && isBoosted ? fitBlend({ x, columns }, own, label, named, recipe) : undefined };
     });
   }
 
@@ -91,15 +90,15 @@ export function clinicalLearner(examples: readonly AuditExample[], recipe: Audit
     const key = outpatients.map(({ index }) => index).join();
     if (last?.key !== key) last = { key, fits: fitOutpatients(outpatients) };
 
-    const fits = last.fits.map(({ named, fit: outpatient }, label) => {
+    const fits = last.fits.map(({ named, blend }, label) => {
       const spec = labels[label]![1];
       const start = inStays(spec, named?.weights ?? expectedWeights(spec));
-      const stay = fitSigns(x, labelled(stays, label), label, STAY_SIGNS, start, recipe.penalties.stay);
+      const stay = fitWeights(x, labelled(stays, label), label, STAY_SIGNS, start, () => recipe.penalties.stay);
       // A setting with no labels borrows the other's model.
-      const either = outpatient ?? stay ?? { intercept: 0, weights: start };
-      return joined(either, stay ?? either);
+      const either = named ?? stay ?? { intercept: 0, weights: start };
+      return joined(blend ?? either, stay ?? either);
     });
-    const forests = last.fits.map(({ trees }) => trees);
+    const forests = last.fits.map(({ blend }) => blend?.trees ?? [NO_TREE]);
     return {
       columns,
       weights: linearWeights(fits, columns.length),
@@ -128,7 +127,7 @@ function byName<T>(byStart: Readonly<Record<string, T>>, sign: number): T | unde
   return Object.entries(byStart).find(([start]) => CLINICAL_FEATURE_NAMES[sign]!.startsWith(start))?.[1];
 }
 
-function signWeights(weightOf: (sign: number) => number | null | undefined): SignWeights {
+function signWeights(weightOf: (sign: number) => number | null | undefined): WeightMap {
   return new Map(
     CLINICAL_FEATURE_NAMES.flatMap((_, sign) => {
       const weight = weightOf(sign);
@@ -138,66 +137,57 @@ function signWeights(weightOf: (sign: number) => number | null | undefined): Sig
 }
 
 /** A few hundred stays would find patterns in anything, so a label reads only the features that its recipe names. */
-function expectedWeights({ features = { '': 0 } }: AuditLabel): SignWeights {
+function expectedWeights({ features = { '': 0 } }: AuditLabel): WeightMap {
   return signWeights((sign) => byName(features, sign));
 }
 
-function inStays({ stay = {} }: AuditLabel, outpatient: SignWeights): SignWeights {
+function inStays({ stay = {} }: AuditLabel, outpatient: WeightMap): WeightMap {
   return signWeights((sign) => {
     const own = byName(stay, sign);
     return own === undefined ? outpatient.get(sign) : own;
   });
 }
 
-/** `offset` is the column of the first sign. There is no fit without both classes. */
-function fitSigns(
-  x: SparseMatrix,
-  rows: readonly Row[],
-  label: number,
-  offset: number,
-  start: SignWeights,
-  penalty: number,
-): SignFit | undefined {
+/** `offset` is added to each of `start`'s keys to give its column. There is no fit without both classes. */
+function fitWeights(x: SparseMatrix, rows: readonly Row[], label: number, offset: number, start: WeightMap, penaltyOf: (key: number) => number): Fit | undefined {
   const y = truthOf(rows, label);
   if (!hasBothClasses(y)) return undefined;
-  const signs = [...start.keys()];
+  const keys = [...start.keys()];
   const { intercept, weights } = fitLogistic(
     {
-      x: submatrix(
-        x,
-        rows.map(({ index }) => index),
-        signs.map((sign) => offset + sign),
-      ),
+      x: submatrix(x, rows.map(({ index }) => index), keys.map((key) => offset + key)),
       y,
       weights: Float64Array.from(rows, ({ weight }) => weight),
     },
-    { penalties: signs.map(() => penalty), priorMeans: [...start.values()], coupledColumns: signs.length },
+    { penalties: keys.map(penaltyOf), priorMeans: [...start.values()], coupledColumns: Math.min(keys.length, SIGNS) },
   );
-  return { intercept, weights: new Map(signs.map((sign, i) => [sign, weights[i]!])) };
+  return { intercept, weights: new Map(keys.map((key, i) => [key, weights[i]!])) };
 }
 
-function joined(outpatient: SignFit, stay: SignFit): SparseFit {
-  return {
-    intercept: outpatient.intercept,
-    indices: [
-      ...outpatient.weights.keys(),
-      STAY_INTERCEPT,
-      ...[...stay.weights.keys()].map((sign) => STAY_SIGNS + sign),
-    ],
-    values: [...outpatient.weights.values(), stay.intercept - outpatient.intercept, ...stay.weights.values()],
-  };
+function joined(outpatient: Fit, stay: Fit): SparseFit {
+  const entries = [
+    ...outpatient.weights,
+    [STAY_INTERCEPT, stay.intercept - outpatient.intercept] as const,
+    ...[...stay.weights].map(([sign, weight]) => [STAY_SIGNS + sign, weight] as const),
+  ].sort(([a], [b]) => a - b);
+  return { intercept: outpatient.intercept, indices: entries.map(([column]) => column), values: entries.map(([, weight]) => weight) };
 }
 
-/** Trees for what the signs miss, over every sign, test and drug. */
-function correction(all: SparseMatrix, rows: readonly Row[], label: number, fit: SignFit, recipe: AuditRecipe): Tree[] {
+/** The mean of a logistic regression and of boosted trees, each over every sign, test and drug. Both come halved. */
+function fitBlend({ x: all, columns }: Design, rows: readonly Row[], label: number, named: Fit, recipe: AuditRecipe): Blend {
+  const wanted = [...columns.keys()].filter((column) => column < SIGNS || column >= TOKENS);
+  const start = new Map(wanted.map((column) => [column, named.weights.get(column) ?? 0]));
+  const { intercept, weights } = fitWeights(all, rows, label, 0, start, (column) =>
+    column < SIGNS ? BLEND_PENALTIES.sign : columns[column]!.aspect ? BLEND_PENALTIES.test : BLEND_PENALTIES.drug,
+  )!;
   const x = stackRows(rows.length, all.columns, (row) => rowOf(all, rows[row]!.index));
-  const signs = createPredictor(linearWeights([joined(fit, fit)], x.columns), new Float64Array(x.columns));
-  const offsets = Float64Array.from(rows, (_, row) => signs.margins(rowOf(x, row))[0]!);
-  const settings = {
-    ...recipe.boosted,
-    minLeafWeight: MIN_LEAF_WEIGHT,
-    patience: recipe.boosted.trees,
-    seed: recipe.seed + label,
+  const settings = { ...recipe.boosted, minLeafWeight: MIN_LEAF_WEIGHT, patience: recipe.boosted.trees };
+  const trees = fitBoosted({ x, y: truthOf(rows, label) }, undefined, { ...settings, seed: recipe.seed + label });
+  // The trees know nothing of a sign that no visit had, so it keeps its whole expected weight.
+  const seen = new Set(x.indices);
+  return {
+    intercept: intercept / 2,
+    weights: new Map([...weights].map(([column, weight]) => [column, seen.has(column) ? weight / 2 : weight])),
+    trees: trees.map((tree) => ({ ...tree, value: tree.value.map((value) => value / 2) })),
   };
-  return fitBoosted({ x, y: truthOf(rows, label), offsets }, undefined, settings);
 }

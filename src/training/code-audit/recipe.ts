@@ -75,12 +75,12 @@ export const auditRecipeSchema = z
       .prefault({}),
     boosted: z
       .strictObject({
-        trees: count.default(150),
-        learningRate: z.number().positive().default(0.04),
-        leaves: count.min(2).default(8),
+        trees: count.default(200),
+        learningRate: z.number().positive().default(0.06),
+        leaves: count.min(2).default(12),
         minLeafRows: count.default(30),
-        l2: z.number().nonnegative().default(20),
-        columnShare: share.positive().default(0.4),
+        l2: z.number().nonnegative().default(10),
+        columnShare: share.positive().default(0.3),
         rowShare: share.positive().default(0.7),
       })
       .prefault({}),
