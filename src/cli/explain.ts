@@ -15,7 +15,7 @@ interface Options extends BundleOptions {
 
 export function explainCommand(): Command {
   return withModelOptions(new Command('explain'))
-    .description("sum an onset model's Shapley values over a cohort, to see what it relies on")
+    .description("sum an onset or code-audit model's Shapley values over a cohort, to see what it relies on")
     .argument('<meds-dir>', 'the cohort')
     .option('--split <split>', 'whom to explain', 'tuning')
     .option('--rows <n>', 'explain a random sample of this many rows', parseCount, 2000)
@@ -32,30 +32,47 @@ async function explain(dir: string, { split, rows, top, json, ...options }: Opti
   const { modelOf } = await import('../scoring/model.js');
   const { readCohort } = await import('../sources/meds/meds.js');
   const { readOnsetExamples } = await import('../tasks/onset/examples.js');
+  const { readAuditExamples } = await import('../tasks/code-audit.js');
+  const { labelSources } = await import('../evaluation/code-audit.js');
+  const { weightImportance } = await import('../evaluation/importance.js');
+  const { isAudit } = await import('../bundle/code-audit.js');
+  const { isNextVisit } = await import('../bundle/next-visit.js');
   const { describeToken } = await import('../views/tokens.js');
-  const { chooseOnsetBundle } = await import('./bundles.js');
+  const { chooseBundle } = await import('./bundles.js');
   const { withEngine } = await import('./engine.js');
   const { loadSite } = await import('./site.js');
 
   const { config, terminology } = loadSite(options.config);
-  const bundle = chooseOnsetBundle(options, config);
-  const { onset, bins, labels } = bundle.description;
-  const { examples } = await readOnsetExamples(await readCohort(dir, { split, terminology }), onset);
+  const bundle = chooseBundle(options, config);
+  if (isNextVisit(bundle)) {
+    throw new ForechartError(
+      'invalid-input',
+      'This command is for onset models and the code audit, and next-visit is neither',
+    );
+  }
+  const cohort = await readCohort(dir, { split, terminology });
+  const examples: Parameters<typeof cohortDrivers>[1] = isAudit(bundle)
+    ? await readAuditExamples(cohort, labelSources(bundle.description, cohort))
+    : (await readOnsetExamples(cohort, bundle.description.onset)).examples;
+  const bins = isAudit(bundle) ? {} : bundle.description.bins;
+  const importance = isAudit(bundle) ? weightImportance(bundle) : undefined;
   if (examples.length === 0) throw new ForechartError('invalid-input', `Nobody in ${split} of ${dir} is predicted for`);
   const chosen = sample(examples, rows, seededRandom(1));
   const byLabel = await withEngine(options.device, async (engine) =>
     cohortDrivers(await modelOf(bundle, engine), chosen),
   );
 
-  const outcomes = byLabel.map((drivers, label) => ({
-    code: labels[label]!.code,
-    drivers: drivers
-      .slice(0, top)
-      .map((driver) => ({ ...driver, meaning: describeToken(driver.token, bins, terminology) })),
+  const outcomes = bundle.description.labels.map(({ code }, label) => ({
+    code,
+    weights: importance?.[label]!.slice(0, top).map((one) => ({ ...one, meaning: terminology.title(one.name) ?? '' })),
+    drivers: byLabel[label]!.slice(0, top).map((driver) => ({
+      ...driver,
+      meaning: describeToken(driver.token, bins, terminology),
+    })),
   }));
   if (json) return console.log(JSON.stringify({ rows: chosen.length, outcomes }, null, 2));
   console.log(`Shapley values in log-odds, summed over ${formatCount(chosen.length)} rows of ${split}`);
-  for (const { code, drivers } of outcomes) {
+  for (const { code, drivers, weights } of outcomes) {
     const lines = drivers.map(({ token, meaning, rows, sum }) => [
       token,
       meaning,
@@ -64,5 +81,13 @@ async function explain(dir: string, { split, rows, top, json, ...options }: Opti
       formatScore(sum / rows),
     ]);
     console.log(`\n${formatTable([`What raises ${code}`, '', 'rows', 'sum', 'mean'], lines)}`);
+    if (!weights) continue;
+    const heaviest = weights.map(({ name, meaning, aspect = '', weight }) => [
+      name,
+      meaning,
+      aspect,
+      formatScore(weight),
+    ]);
+    console.log(`\n${formatTable([`Heaviest inputs of ${code}`, '', '', 'weight'], heaviest)}`);
   }
 }

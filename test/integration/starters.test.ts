@@ -83,12 +83,17 @@ test('training code-audit by its recipe gives the figures of the shipped starter
   const figures = (dir: string): number[] => reportsIn(dir).flatMap(({ labels }) => labels.map((l: any) => l.auroc));
   const shipped = figures(shippedPath('models/code-audit'));
   expect(figures(`${scratch}/audit`)).toEqual(shipped.map((figure) => expect.closeTo(figure, 2)));
-  expect(shipped).toHaveLength(5);
-});
+  expect(shipped).toHaveLength(9);
+  const [diabetes, ckd, aki] = shipped;
+  expect((diabetes + ckd + aki) / 3).toBeGreaterThanOrEqual(0.936);
+}, 300_000);
 
-test('the code-audit starter is near the peers on nhanes, and expects as many cases as there are', async () => {
+test('the code-audit starter is at least the best peer on nhanes, and expects as many cases as there are', async () => {
   const { labels } = evaluate('nhanes', '--task', 'code-audit');
-  ['audit-diabetes', 'audit-ckd'].forEach((task, i) => {
+  const tasks = ['audit-diabetes', 'audit-ckd', 'audit-hypertension', 'audit-heart-failure'];
+  const total = (scores: { auroc: number }[]): number => scores.reduce((sum, { auroc }) => sum + auroc, 0);
+  expect(total(labels)).toBeGreaterThanOrEqual(total(tasks.map((task) => peer(task, 'lightgbm'))));
+  tasks.forEach((task, i) => {
     const { rows, positives, auroc } = peer(task, 'logistic');
     expect(labels[i]).toMatchObject({ rows, positives });
     expect(labels[i].auroc).toBeGreaterThan(auroc - 0.02);

@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { readBundle } from '../../src/bundle/read.js';
+import { DRUGS } from '../../src/features/stay/concepts.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { DAY_MS, HOUR_MS, YEAR_MS } from '../../src/platform/time.js';
 import { loadModel, type Model } from '../../src/scoring/model.js';
@@ -54,10 +55,12 @@ describe.each([nextVisit, transformer, audit])('the $task starter $version', (mo
     );
   });
 
-  test("the visit's own diagnoses change no score", async () => {
+  test("the visit's own diagnoses change no score but a companion's", async () => {
     const earlier = [event('ICD10CM/I10', 90)];
     const own = CODES.map((code) => event(code, 2, { visit: stay.id }));
-    expect(await scoresOf(model, [...earlier, ...own])).toEqual(await scoresOf(model, earlier));
+    const main = async (events: TimelineEvent[]) =>
+      (await scoresOf(model, events)).filter((_, label) => model.audit?.[label].reads !== 'companions');
+    expect(await main([...earlier, ...own])).toEqual(await main(earlier));
   });
 
   test('an empty chart of unknown age and sex is scored, and is out of range', async () => {
@@ -66,7 +69,7 @@ describe.each([nextVisit, transformer, audit])('the $task starter $version', (mo
     });
     expect(Array.from(probabilities).filter((p) => p > 0 && p < 1)).toHaveLength(model.labels.length);
     expect(outOfRange.filter(({ value }) => value === undefined).map(({ measure }) => measure)).toEqual(['age', 'sex']);
-    expect((await explain(0)).filter(({ subject }) => subject !== 'season')).toEqual([]);
+    expect((await explain(0)).filter(({ subject }) => !['season', 'Visit/OP'].includes(subject))).toEqual([]);
   });
 });
 
@@ -152,6 +155,74 @@ describe('code audit', () => {
   ])('%s is likely in a stay that shows it, and unlikely in a usual one', async (label, events) => {
     expect(await chance(audit, label, events)).toBeGreaterThan(0.6);
     expect(await chance(audit, label, usual)).toBeLessThan(0.15);
+  });
+
+  const orders = (code: string, ...daysAgo: number[]) => daysAgo.map((day) => event(code, day, { visit: stay.id }));
+  const infoOf = (code: string) => audit.audit![audit.labels.indexOf(code)];
+  const missingFrom = (code: string) => infoOf(code).thresholds[1].missing!;
+
+  test.each([
+    ['I10', [...orders('RxNorm/29046', 3), ...orders('RxNorm/17767', 3)]],
+    ['I50', [...orders('RxNorm/4603', 3, 2, 1), ...orders('RxNorm/20352', 3), ...results('33762-6', 6000)]],
+  ])('%s is likely with its drugs, and unlikely with others', async (label, events) => {
+    expect(await chance(audit, label, [...usual, ...events])).toBeGreaterThan(0.5);
+    expect(await chance(audit, label, [...usual, ...orders('RxNorm/161', 3)])).toBeLessThan(0.4);
+  });
+
+  test('sliding-scale insulin alone is not diabetes', async () => {
+    const events = [...results('2345-7', 128, 112, 104), ...orders('RxNorm/86009', 3, 2, 1)];
+    expect(await chance(audit, 'E11', events)).toBeLessThan(missingFrom('E11'));
+    expect(Object.keys(infoOf('E11').treatedBy)).toContain('RxNorm/4821');
+    expect(Object.keys(infoOf('E11').treatedBy).filter(DRUGS.shortActingInsulin)).toEqual([]);
+  });
+
+  test.each([
+    ['an earlier code', [...results('2160-0', 5, 7.5, 7.9), event('ICD10CM/N18.6', 200)]],
+    ['the saw-tooth of sessions', results('2160-0', 7.5, 4.4, 6.3, 4.1)],
+    ['a phosphate binder on arrival', [...results('2160-0', 5, 7.5, 7.9), ...orders('RxNorm/214824', 3.5)]],
+  ])('dialysis that shows in %s is chronic disease, not acute injury', async (_, events) => {
+    expect(await chance(audit, 'N17', events)).toBeLessThan(0.3);
+    expect(await chance(audit, 'N18', events)).toBeGreaterThan(missingFrom('N18'));
+  });
+
+  test('an injury that arrives severe and heals is not taken for dialysis', async () => {
+    const events = [...results('2160-0', 5.2, 3.9, 2.2, 1.3), ...orders('RxNorm/214824', 3.5)];
+    expect(await chance(audit, 'N17', events)).toBeGreaterThan(missingFrom('N17'));
+  });
+
+  test('acute injury cannot be assessed on one creatinine', async () => {
+    const isAssessable = async (...values: number[]) =>
+      (await audit.score(chart(results('2160-0', ...values)), { at, visit: stay })).isAssessable!(
+        audit.labels.indexOf('N17'),
+      );
+    expect([await isAssessable(), await isAssessable(1), await isAssessable(1, 1)]).toEqual([false, false, true]);
+  });
+
+  test('only the stays, which coders labelled, give a threshold for unsupported', () => {
+    const having = (setting: number) =>
+      audit.audit!.filter(({ thresholds }) => thresholds[setting].unsupported !== undefined).map(({ code }) => code);
+    expect(audit.audit!.map(({ code }) => code)).toEqual(audit.labels);
+    expect([having(0), having(1)]).toEqual([[], ['E11', 'N18', 'N17', 'I10', 'I50']]);
+  });
+
+  test('a companion reads drugs and other codes, and neither its own category nor its kin', async () => {
+    const alone = await chance(audit, 'J44', []);
+    const kin = [...orders('ICD10CM/J44.9', 1), ...orders('ICD10CM/J43.9', 1), event('ICD10CM/J44.9', 100)];
+    expect(await chance(audit, 'J44', kin)).toBe(alone);
+    expect(await chance(audit, 'E78', orders('ICD10CM/I10', 1))).toBeGreaterThan(await chance(audit, 'E78', []));
+    const allopurinol = orders('RxNorm/519', 2);
+    const scores = await audit.score(chart(allopurinol), { at, visit: stay });
+    expect((await scores.explain(audit.labels.indexOf('M10')))[0]).toMatchObject({ events: allopurinol });
+  });
+
+  test('a bundle of format 1 scores as the release that wrote it did', async () => {
+    const old = await loadModel(shippedPath('test/bundle/format-1-audit'), engine);
+    const events = [...results('2160-0', 7.5, 4.4, 6.3), ...results('4548-4', 6.4), ...orders('RxNorm/86009', 2)];
+    expect(await scoresOf(old, events)).toEqual(
+      [0.5529589724891145, 0.5886513114556914, 0.5426333016132378].map((p) => expect.closeTo(p, 12)),
+    );
+    expect(old.audit![2]).toMatchObject({ code: 'N17', name: 'acute kidney injury', reads: 'chart' });
+    expect(old.audit![2].thresholds).toEqual([{ missing: 0.85 }, { missing: 0.85 }]);
   });
 
   test('the drivers add up to the log-odds, less the intercept', () => {

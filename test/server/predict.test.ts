@@ -33,7 +33,9 @@ test('it gives a RiskAssessment with every outcome, even for only age and sex', 
   expect(body).toMatchObject({ resourceType: 'RiskAssessment', status: 'final', subject: { reference: 'Patient/p' } });
   expect(body.prediction).toHaveLength(280);
   expect(body.prediction.filter(({ probabilityDecimal: p }: any) => !(p > 0 && p < 1))).toEqual([]);
-  expect(Object.keys(await scores('task=code-audit', [patient()]))).toHaveLength(3);
+  const audited = Object.keys(await scores('task=code-audit', [patient()]));
+  expect(audited.slice(0, 5)).toEqual(['E11', 'N18', 'N17', 'I10', 'I50']);
+  expect(audited).toHaveLength(385);
 });
 
 test("it gives the hook's numbers", async () => {

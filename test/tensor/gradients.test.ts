@@ -30,6 +30,7 @@ import {
   multiply,
   relu,
   subtract,
+  tanh,
 } from '../../src/tensor/math.js';
 import { crossEntropy, layerNorm } from '../../src/tensor/normalize.js';
 import { raggedFeeds, raggedLayout } from '../../src/tensor/sequences.js';
@@ -79,6 +80,7 @@ const CASES: Case[] = [
   ['multiply by a scalar', ['B,2', ''], multiply],
   ['a value used three times', ['B,2'], (x) => add(multiply(x, x), x)],
   ['relu', ['B,4'], relu],
+  ['tanh', ['B,4'], tanh],
   ['matmul', ['B,4', '4,2'], (a, b) => matmul(a, b)],
   ['matmul, A transposed', ['T,3', 'T,2'], (a, b) => matmul(a, b, { transposeA: true })],
   ['matmul, B transposed', ['B,4', '2,4', '2'], (a, b, plus) => matmul(a, b, { transposeB: true, plus })],

@@ -5,7 +5,8 @@ import type { AuditRecord } from './train.js';
 
 const METHODS: Record<AuditLearner, string> = {
   logistic: 'One logistic regression a category',
-  boosted: 'One logistic regression a category, blended for outpatient visits with boosted trees that also read every test and drug',
+  boosted:
+    'One logistic regression a category, blended for outpatient visits with boosted trees that also read every test and drug',
   forest: 'One random forest a category',
   network: 'One tanh network a category',
 };

@@ -149,13 +149,24 @@ function inStays({ stay = {} }: AuditLabel, outpatient: WeightMap): WeightMap {
 }
 
 /** `offset` is added to each of `start`'s keys to give its column. There is no fit without both classes. */
-function fitWeights(x: SparseMatrix, rows: readonly Row[], label: number, offset: number, start: WeightMap, penaltyOf: (key: number) => number): Fit | undefined {
+function fitWeights(
+  x: SparseMatrix,
+  rows: readonly Row[],
+  label: number,
+  offset: number,
+  start: WeightMap,
+  penaltyOf: (key: number) => number,
+): Fit | undefined {
   const y = truthOf(rows, label);
   if (!hasBothClasses(y)) return undefined;
   const keys = [...start.keys()];
   const { intercept, weights } = fitLogistic(
     {
-      x: submatrix(x, rows.map(({ index }) => index), keys.map((key) => offset + key)),
+      x: submatrix(
+        x,
+        rows.map(({ index }) => index),
+        keys.map((key) => offset + key),
+      ),
       y,
       weights: Float64Array.from(rows, ({ weight }) => weight),
     },
@@ -170,11 +181,21 @@ function joined(outpatient: Fit, stay: Fit): SparseFit {
     [STAY_INTERCEPT, stay.intercept - outpatient.intercept] as const,
     ...[...stay.weights].map(([sign, weight]) => [STAY_SIGNS + sign, weight] as const),
   ].sort(([a], [b]) => a - b);
-  return { intercept: outpatient.intercept, indices: entries.map(([column]) => column), values: entries.map(([, weight]) => weight) };
+  return {
+    intercept: outpatient.intercept,
+    indices: entries.map(([column]) => column),
+    values: entries.map(([, weight]) => weight),
+  };
 }
 
 /** The mean of a logistic regression and of boosted trees, each over every sign, test and drug. Both come halved. */
-function fitBlend({ x: all, columns }: Design, rows: readonly Row[], label: number, named: Fit, recipe: AuditRecipe): Blend {
+function fitBlend(
+  { x: all, columns }: Design,
+  rows: readonly Row[],
+  label: number,
+  named: Fit,
+  recipe: AuditRecipe,
+): Blend {
   const wanted = [...columns.keys()].filter((column) => column < SIGNS || column >= TOKENS);
   const start = new Map(wanted.map((column) => [column, named.weights.get(column) ?? 0]));
   const { intercept, weights } = fitWeights(all, rows, label, 0, start, (column) =>

@@ -87,7 +87,7 @@ function balanced(
   examples: readonly AuditExample[],
   label: number,
   columns: readonly number[],
-  includes = (_: AuditExample) => true,
+  includes: (example: AuditExample) => boolean = () => true,
 ): Dataset {
   const rows = [...examples.keys()].filter(
     (row) => examples[row]!.truth[label] !== undefined && includes(examples[row]!),
