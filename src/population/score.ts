@@ -1,7 +1,5 @@
-import { randomUUID } from 'node:crypto';
-import { createWriteStream } from 'node:fs';
-import { rename, rm } from 'node:fs/promises';
-import { pipeline } from 'node:stream/promises';
+import { csvCell } from '../platform/csv.js';
+import { writeWhole } from '../platform/files.js';
 import { scoreEach } from '../scoring/batch.js';
 import type { Model } from '../scoring/model.js';
 import { latestVisit, type Timeline } from '../timeline/timeline.js';
@@ -12,13 +10,7 @@ export interface Totals {
   outOfRange: number;
 }
 
-/** An id stays text in a spreadsheet, even one that looks like a formula. */
-function csvCell(text: string): string {
-  if (/^(?:-?\d+|\w[\w.-]*)$/.test(text)) return text;
-  return `"${/^[=+\-@\t\r]/.test(text) ? "'" : ''}${text.replaceAll('"', '""')}"`;
-}
-
-/** Writes a row for each patient and outcome. The file appears whole, or not at all. */
+/** Writes a row for each patient and outcome. */
 export async function scoreToCsv(
   model: Omit<Model, 'version'>,
   timelines: readonly Timeline[],
@@ -49,12 +41,6 @@ export async function scoreToCsv(
     }
   }
 
-  const partial = `${path}.${randomUUID()}.partial`;
-  try {
-    await pipeline(lines, createWriteStream(partial, { mode: 0o600 }));
-    await rename(partial, path);
-  } finally {
-    await rm(partial, { force: true });
-  }
+  await writeWhole(path, lines());
   return totals;
 }

@@ -33,7 +33,7 @@ export async function reviewChart(
       // An office visit under way has no codes to audit yet.
       occasion = { ...occasion, visit: undefined };
     }
-    const views = await cardsFor(service, terminology, timeline, occasion, encounterId ?? occasion.visit?.id);
+    const { views } = await cardsFor(service, terminology, timeline, occasion, encounterId ?? occasion.visit?.id);
     return { service: service.id, at: occasion.at, encounterId: occasion.visit?.id, views };
   });
   return reviewOf(timeline, present, await Promise.all(results));

@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { TOP_PERCENTS } from '../bundle/onset.js';
+import { AUDIT_RULES } from '../findings/audit/code-audit.js';
 import { SENSITIVE_GROUPS } from '../findings/card-rules.js';
 import { lookbackOf } from '../findings/onset-risk.js';
 import type { Config } from '../platform/config.js';
@@ -48,8 +49,11 @@ const definitionSchema = z
     }),
     common.extend({
       task: z.literal('code-audit'),
-      thresholds: z.strictObject({ withCriterion: probability, withIndicator: probability }),
+      thresholds: z.strictObject({ withCriterion: probability, withIndicator: probability.nullish() }),
       cardLimit: count.min(1),
+      audience: z.enum(['coder', 'physician']).default('coder'),
+      billingCategories: z.array(z.string().min(1)).default([]),
+      disabledRules: z.array(z.enum(AUDIT_RULES)).default([]),
     }),
   ])
   .refine(

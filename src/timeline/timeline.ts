@@ -28,6 +28,11 @@ export interface TimelineEvent {
   /** A diagnosis's rank in its visit; 1 is the principal one. */
   readonly rank?: number;
   readonly basis?: 'documented' | 'billed';
+  /**
+   * What a diagnosis's record is filed as, each as `system|code`: a Condition's categories, or a Claim's type. A Claim that
+   * is a draft also has `|draft`.
+   */
+  readonly tags?: readonly string[];
   /** The diagnosis came through a map, so `code` is not one that anybody assigned. */
   readonly translated?: boolean;
   /** The diagnosis is suspected, not confirmed. */
@@ -67,6 +72,9 @@ export interface Omission {
   readonly code?: string;
   readonly time?: number;
   readonly visit?: string;
+  /** For a diagnosis, as on an event. */
+  readonly basis?: TimelineEvent['basis'];
+  readonly tags?: readonly string[];
 }
 
 /** A part of the chart that could not be read, or not to its end. Nothing may be concluded from its absence. */

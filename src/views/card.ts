@@ -1,7 +1,8 @@
 // The wire types of https://cds-hooks.hl7.org/#card-attributes, as far as we send them.
 
 import { randomUUID } from 'node:crypto';
-import type { Coding, FhirResource } from 'fhir/r4.js';
+import type { Coding, Condition, FhirResource } from 'fhir/r4.js';
+import type { Terminology } from '../terminology/terminology.js';
 
 export const ICD10CM_SYSTEM = 'http://hl7.org/fhir/sid/icd-10-cm';
 export const MAX_SUMMARY_LENGTH = 139;
@@ -60,4 +61,26 @@ export function makeCard(content: {
     selectionBehavior: 'any',
     overrideReasons: OVERRIDE_REASONS,
   };
+}
+
+export interface Subject {
+  readonly patientId: string;
+  /** Without it there is nothing to add a code to. */
+  readonly encounterId?: string;
+}
+
+export function suggestCode(code: string, { patientId, encounterId }: Subject, terminology: Terminology): Suggestion {
+  const display = terminology.title(`ICD10CM/${code}`) ?? code;
+  const label = `Add ${code} ${display} to this encounter`;
+  const resource: Condition = {
+    resourceType: 'Condition',
+    category: [
+      { coding: [{ system: 'http://terminology.hl7.org/CodeSystem/condition-category', code: 'encounter-diagnosis' }] },
+    ],
+    code: { coding: [{ system: ICD10CM_SYSTEM, code, display }], text: display },
+    subject: { reference: `Patient/${patientId}` },
+    encounter: { reference: `Encounter/${encounterId}` },
+  };
+  // Epic shows the action's description in place of the label, and would preselect `isRecommended`.
+  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
 }

@@ -1,37 +1,13 @@
-import { randomUUID } from 'node:crypto';
-import type { Condition } from 'fhir/r4.js';
 import { isCalibrated, type Person } from '../findings/finding.js';
 import type { LikelyDiagnosis, LikelyReport } from '../findings/likely/likely-diagnoses.js';
 import type { Driver } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
-import { type CardView, ICD10CM_SYSTEM, makeCard, MAX_SUMMARY_LENGTH, type Suggestion } from './card.js';
+import { type CardView, makeCard, MAX_SUMMARY_LENGTH, type Subject, suggestCode } from './card.js';
 import { escapeMarkdown } from './markdown.js';
 import { dateOf, describeDriver, describeLimits, percent, shortTitle } from './phrases.js';
 
 const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
 const MAX_LISTED = 6;
-
-interface Subject {
-  readonly patientId: string;
-  /** Without it there is nothing to add a code to. */
-  readonly encounterId?: string;
-}
-
-function suggest(code: string, { patientId, encounterId }: Subject, terminology: Terminology): Suggestion {
-  const display = terminology.title(`ICD10CM/${code}`) ?? code;
-  const label = `Add ${code} ${display} to this encounter`;
-  const resource: Condition = {
-    resourceType: 'Condition',
-    category: [
-      { coding: [{ system: 'http://terminology.hl7.org/CodeSystem/condition-category', code: 'encounter-diagnosis' }] },
-    ],
-    code: { coding: [{ system: ICD10CM_SYSTEM, code, display }], text: display },
-    subject: { reference: `Patient/${patientId}` },
-    encounter: { reference: `Encounter/${encounterId}` },
-  };
-  // Epic shows the action's description in place of the label, and would preselect `isRecommended`.
-  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
-}
 
 function evidenceOf(
   { code, drivers, entries, beyondLookback }: LikelyDiagnosis,
@@ -106,7 +82,7 @@ export function likelyDiagnosesCards(
     ],
     topic: TOPIC,
     suggestions: subject.encounterId
-      ? findings.flatMap(({ billableCodes }) => billableCodes.map((code) => suggest(code, subject, terminology)))
+      ? findings.flatMap(({ billableCodes }) => billableCodes.map((code) => suggestCode(code, subject, terminology)))
       : [],
   });
   const grounds = findings.map(({ code, entries }) => {

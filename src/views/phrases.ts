@@ -141,7 +141,7 @@ function describeExcursion({ measure, value, low, high }: Limits['outOfRange'][n
 }
 
 /** One sentence for each limit that applies. */
-export function describeLimits({ unread, unmapped, outOfRange }: Limits, model: Model): string[] {
+export function describeLimits({ unread, unmapped, outOfRange }: Limits, model: Pick<Model, 'starter'>): string[] {
   return [
     unread.length > 0 && `Incomplete chart. Could not read: ${unread.join('; ')}.`,
     outOfRange.length > 0 &&

@@ -1,7 +1,7 @@
 import { DIAGNOSES, DRUGS, LABS } from '../../features/stay/concepts.js';
 import type { Result, Stay } from '../../features/stay/stay.js';
 import { isAtLeast } from '../../timeline/timeline.js';
-import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
+import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
 
 const FASTING = 'Fasting glucose of 126 mg/dL or more (ADA)';
 
@@ -32,6 +32,6 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
       repeated(highRandom) ? highRandom : [],
     ),
     ...support('Glucose-lowering drugs (some have other uses)', lastOfEach(treats, stay.drugs.during)),
-    ...support('Diagnosed before this visit', lastOfEach(DIAGNOSES.diabetes, stay.earlierDiagnoses).slice(-1)),
+    ...earlierDiagnosis(DIAGNOSES.diabetes, stay),
   ];
 }

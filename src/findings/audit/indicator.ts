@@ -1,3 +1,5 @@
+import type { Stay } from '../../features/stay/stay.js';
+import { DAY_MS } from '../../platform/time.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
 import type { TimelineEvent } from '../../timeline/timeline.js';
 
@@ -10,6 +12,8 @@ export interface Indicator {
   readonly statement: string;
   /** Oldest first. */
   readonly events: readonly TimelineEvent[];
+  /** The first that is abnormal, where the first of `events` is a baseline. */
+  readonly firstAbnormal?: TimelineEvent;
 }
 
 export function criterion(statement: string, events: readonly TimelineEvent[], decisive = false): Indicator[] {
@@ -24,4 +28,23 @@ export function support(statement: string, events: readonly TimelineEvent[]): In
 export function lastOfEach(valueSet: ValueSet, events: readonly TimelineEvent[]): TimelineEvent[] {
   const last = new Map(events.filter(({ code }) => valueSet(code)).map((event) => [event.code, event]));
   return [...last.values()].sort((a, b) => a.time - b.time);
+}
+
+export function earlierDiagnosis(has: ValueSet, stay: Stay): Indicator[] {
+  return support('Diagnosed before this visit', lastOfEach(has, stay.earlierDiagnoses).slice(-1));
+}
+
+/**
+ * True if it was there by the end of the stay's first day, and false if a result of that day was not yet abnormal.
+ * A test that was first done later, or a drug that was first given later, says neither.
+ */
+export function presentOnAdmission({ events, firstAbnormal = events[0]! }: Indicator, stay: Stay): boolean | undefined {
+  if (!stay.inpatient || firstAbnormal.undated) return undefined;
+  const isEarly = ({ time }: TimelineEvent): boolean => time < stay.start + DAY_MS;
+  const { during } = stay.results(firstAbnormal.code);
+  // A rise within the first day began from a result that was taken here.
+  if (firstAbnormal !== events[0] && events[0]!.time >= stay.start && events[0]!.time < firstAbnormal.time)
+    return false;
+  if (isEarly(firstAbnormal)) return true;
+  return during.some(isEarly) ? false : undefined;
 }

@@ -2,15 +2,15 @@ import { DIAGNOSES, isDialysis, LABS } from '../../features/stay/concepts.js';
 import {
   type Change,
   estimatedGfr,
+  isOnDialysis,
   ratio,
   rise,
   steepestCreatinineRise,
-  wasOnDialysis,
 } from '../../features/stay/kidney.js';
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
 import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { isAtLeast } from '../../timeline/timeline.js';
-import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
+import { criterion, earlierDiagnosis, type Indicator, support } from './indicator.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;
@@ -21,16 +21,18 @@ const ends = (change: Change | undefined, holds: (change: Change) => boolean): R
 const upByHalf = (change: Change): boolean => ratio(change) >= 1.5 - ROUNDING;
 const upByThreeTenths = (change: Change): boolean => rise(change) >= 0.3 - ROUNDING;
 
+const fromBaseline = (indicator: Indicator): Indicator => ({ ...indicator, firstAbnormal: indicator.events.at(-1) });
+
 /** KDIGO's creatinine criteria. Dialysis makes creatinine swing, so nothing after a session counts. */
 export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
-  if (wasOnDialysis(stay)) return [];
+  if (isOnDialysis(stay)) return [];
   const until = stay.procedures.during.find(({ code }) => isDialysis(code))?.time ?? Infinity;
   const quick = ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths);
   const steep = ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf);
   const [byRise, byRatio] = ['by 0.3 mg/dL or more within 48 hours', 'to 1.5 times or more within 7 days'];
   const isStage2 = ([from, to]: Result[]): boolean => from !== undefined && to!.value >= 2 * from.value - ROUNDING;
   const rose = (how: string, results: Result[]): Indicator[] =>
-    criterion(`Creatinine rose ${how} (KDIGO)`, results, isStage2(results));
+    criterion(`Creatinine rose ${how} (KDIGO)`, results, isStage2(results)).map(fromBaseline);
   if (quick.length > 0 && quick.every((result, i) => result === steep[i]))
     return rose(`${byRise}, and ${byRatio}`, quick);
   if (quick.length > 0 || steep.length > 0) return [...rose(byRise, quick), ...rose(byRatio, steep)];
@@ -43,7 +45,7 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
     ends(from && { from, to }, (change) => upByHalf(change) && upByThreeTenths(change));
   const nadir = lowest(during.filter(({ time }) => time >= to.time && time <= until));
   return [
-    ...support("Creatinine at 1.5 times the past year's median or more", above(median(before))),
+    ...support("Creatinine at 1.5 times the past year's median or more", above(median(before))).map(fromBaseline),
     ...support(
       nadir?.time === to.time
         ? 'Creatinine differs 1.5-fold, in results whose order is unknown'
@@ -60,28 +62,42 @@ function persistent(series: readonly Result[], isAbnormal: (result: Result) => b
   return first && last && last.time - first.time >= CHRONIC_DAYS * DAY_MS ? [first, last] : [];
 }
 
-/** KDIGO's three-month criteria, and an earlier diagnosis. One admission's results alone are no indicator. */
-export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
-  const all = (code: string): Result[] => [...stay.results(code).before, ...stay.results(code).during];
-  const dayOf = ({ time }: Result): number => utcDay(time);
+const allResults = (stay: Stay, code: string): Result[] => [...stay.results(code).before, ...stay.results(code).during];
 
-  // Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first.
-  const computed = all(LABS.creatinine).flatMap((result) => {
+/** Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first. */
+function gfrSeries(stay: Stay): Result[] {
+  const dayOf = ({ time }: Result): number => utcDay(time);
+  const computed = allResults(stay, LABS.creatinine).flatMap((result) => {
     const age = stay.age === undefined ? undefined : stay.age - (stay.start - result.time) / YEAR_MS;
     const value = estimatedGfr(result.value, age, stay.sex);
     return value === undefined ? [] : [{ ...result, code: LABS.egfr, value: Math.round(value), comparator: undefined }];
   });
   const days = new Set(computed.map(dayOf));
-  const gfr = [...computed, ...all(LABS.egfr).filter((result) => !days.has(dayOf(result)))].sort(
-    (a, b) => a.time - b.time,
-  );
+  const reported = allResults(stay, LABS.egfr).filter((result) => !days.has(dayOf(result)));
+  return [...computed, ...reported].sort((a, b) => a.time - b.time);
+}
+
+/** What a provider needs to stage a disease that they have stated: the best eGFR before the visit and in it. */
+export function stagingIndicators(stay: Stay): Indicator[] {
+  const series = gfrSeries(stay).filter(({ comparator }) => !comparator);
+  const isDuring = ({ time }: Result): boolean => time >= stay.start - DAY_MS;
+  const [earlier, own] = [median(series.filter((result) => !isDuring(result))), highest(series.filter(isDuring))];
+  return [
+    ...support("The past year's median eGFR (CKD-EPI 2021 where creatinine is known)", earlier ? [earlier] : []),
+    ...support("This visit's highest eGFR (CKD-EPI 2021 where creatinine is known)", own ? [own] : []),
+  ];
+}
+
+/** KDIGO's three-month criteria, and an earlier diagnosis. One admission's results alone are no indicator. */
+export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
+  const gfr = gfrSeries(stay);
   const isLow = ({ value, comparator }: Result): boolean =>
     comparator?.startsWith('>') ? false : comparator === '<' ? value <= 60 : value < 60;
   const diagnosed = (code: string): boolean =>
     DIAGNOSES.chronicKidneyDisease(code) || DIAGNOSES.endStageRenalDisease(code);
 
   const lowGfr = persistent(gfr, isLow);
-  const albuminuria = persistent(all(LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
+  const albuminuria = persistent(allResults(stay, LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
 
   // Stage G3b or A3 at both ends is decisive.
   return [
@@ -95,7 +111,7 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
       albuminuria,
       albuminuria.every((result) => isAtLeast(result, 300)),
     ),
-    ...support('Diagnosed before this visit', lastOfEach(diagnosed, stay.earlierDiagnoses).slice(-1)),
+    ...earlierDiagnosis(diagnosed, stay),
   ];
 }
 

@@ -11,14 +11,12 @@ import type { Query } from '../../sources/fhir/queries.js';
 import { momentIn } from '../../sources/fhir/reading.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
-import type { CardView } from '../../views/card.js';
-import { cardsFor } from '../cards.js';
+import { cardsFor, type Said } from '../cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
 import type { Service } from '../services.js';
 import { type HookRequest, isDischarge, isFromClinician } from './request.js';
 
-export interface Answer {
-  readonly views: readonly CardView[];
+export interface Answer extends Said {
   /** Missing when the call needed no chart. */
   readonly timeline?: Timeline;
 }
@@ -100,5 +98,5 @@ export async function answerHook(
   if (encounterId !== undefined) visit ??= { id: encounterId, code: 'Visit/OP', start: now, state: 'open' };
 
   const occasion = { at: presentFor(visit, now), visit, codedBy: Infinity };
-  return { views: await cardsFor(service, terminology, timeline, occasion, encounterId), timeline };
+  return { ...(await cardsFor(service, terminology, timeline, occasion, encounterId)), timeline };
 }

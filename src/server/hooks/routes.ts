@@ -37,7 +37,8 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const service = serviceOf(request);
     const { caller } = response.locals;
     const call = parseHookRequest(request.body, service);
-    const { views, timeline } = await answerHook(service, call, caller, dependencies);
+    const { views, audit, timeline } = await answerHook(service, call, caller, dependencies);
+    if (audit) await store.worklist.record(caller.id, audit, dependencies.clock());
     const cards = await deliver(views, service, call, caller, dependencies);
     response.locals.log = {
       service: service.id,

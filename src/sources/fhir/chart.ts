@@ -15,7 +15,11 @@ export class Chart {
   readonly #targets = new Map<unknown, ReturnType<typeof targetOf>>();
   #unnamed = 0;
 
-  constructor(entries: Iterable<Entry> = []) {
+  /** `shared` has an export's Medications, which belong to no patient. */
+  constructor(
+    entries: Iterable<Entry> = [],
+    private readonly shared?: Chart,
+  ) {
     for (const entry of entries) this.add(entry);
   }
 
@@ -34,7 +38,10 @@ export class Chart {
 
   /** The resources of a type, by id. */
   all<T extends ResourceType>(type: T): ReadonlyMap<string, ResourceOf<T>> {
-    return (this.#byType.get(type) ?? new Map()) as Map<string, ResourceOf<T>>;
+    return (this.#byType.get(type) ?? (type === 'Medication' ? this.shared?.all(type) : undefined) ?? new Map()) as Map<
+      string,
+      ResourceOf<T>
+    >;
   }
 
   /** The id that a reference to a `type` names, whether or not the chart has that resource. */

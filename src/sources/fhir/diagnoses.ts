@@ -35,12 +35,25 @@ function emitDiagnosis(
   reading: Reading,
   stamp: Stamp,
   concept: CodeableConcept | undefined,
-  { rank, basis, provisional, resolved }: Pick<TimelineEvent, 'rank' | 'basis' | 'provisional' | 'resolved'>,
+  {
+    rank,
+    basis,
+    tags,
+    provisional,
+    resolved,
+  }: Pick<TimelineEvent, 'rank' | 'basis' | 'tags' | 'provisional' | 'resolved'>,
 ): void {
   const mapped = reading.terminology.diagnosis(codingsOf(concept));
-  if (!mapped) return reading.omit(stamp, 'code', labelOf(concept));
+  if (!mapped) return reading.omit(stamp, 'code', { ...labelOf(concept), basis, tags });
   for (const code of mapped.codes)
-    reading.emit(stamp, code, { rank, basis, provisional, resolved, translated: mapped.translated });
+    reading.emit(stamp, code, { rank, basis, tags, provisional, resolved, translated: mapped.translated });
+}
+
+function tagsOf(concepts: readonly (CodeableConcept | undefined)[]): string[] {
+  const tags: string[] = [];
+  for (const concept of concepts)
+    for (const { system = '', code } of listOf(concept?.coding)) tags.push(`${system}|${code}`);
+  return tags;
 }
 
 function listingsByCondition({ chart, encounters, omissions }: Reading): Map<string, Listing[]> {
@@ -77,11 +90,12 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
     const resolved = abated !== undefined || hasCode(condition.clinicalStatus, OVER);
     const place = reading.encounters.place(condition.encounter);
     const listed = listings.get(id) ?? [];
+    const tags = tagsOf(listOf(condition.category));
 
     const emit = (made: Moment | undefined, known: Moment | undefined, where?: Placement, rank?: number): void => {
       const happened = made && earlier(made, abated);
       const stamp = reading.stamp('diagnosis', condition, id, { happened, recorded: known, place: where });
-      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', provisional, resolved });
+      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', tags, provisional, resolved });
     };
 
     // An old onset on today's encounter was not known before today.
@@ -109,11 +123,12 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
   };
 
   const stamp = reading.stamp('diagnosis', claim, id, when);
+  const tags = [...tagsOf([claim.type]), ...(claim.status === 'draft' ? ['|draft'] : [])];
   for (const { diagnosisCodeableConcept, diagnosisReference, sequence } of listOf(claim.diagnosis)) {
     const condition = reading.chart.resolve(diagnosisReference, 'Condition');
     if (condition && hasStatus(condition, VOIDED)) continue;
     const concept = diagnosisCodeableConcept ?? condition?.code;
-    if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed' });
+    if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed', tags });
     else reading.omit(stamp, 'unreadable', { label: 'a diagnosis on a Claim' });
   }
   for (const { procedureCodeableConcept, date } of listOf(claim.procedure)) {

@@ -6,7 +6,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { text } from 'node:stream/consumers';
 import { createGunzip } from 'node:zlib';
 import { ForechartError } from '../../platform/errors.js';
-import type { Gap } from '../../timeline/timeline.js';
+import { compareText, type Gap } from '../../timeline/timeline.js';
 import type { PatientChart } from './bundle.js';
 import { Chart } from './chart.js';
 import { type Entry, idOf, isResource, patientReferenceOf } from './elements.js';
@@ -15,6 +15,9 @@ import { pageOf, shortfallOf } from './pages.js';
 const FHIR_FILE = /\.(json|ndjson|jsonl)(\.gz)?$/i;
 const LINE_FILE = /\.(ndjson|jsonl)(\.gz)?$/i;
 const MAX_NAMED = 3;
+const NO_PATIENT = 'The input holds no Patient resource in UTF-8 JSON.';
+
+const everything = (): boolean => true;
 
 async function filesIn(path: string): Promise<string[]> {
   if (!(await stat(path)).isDirectory()) return [path];
@@ -109,7 +112,7 @@ async function findPatient(files: readonly string[], encounterId: string | undef
   }
   const ids = [...index.all('Patient').keys()];
   if (ids.length === 1) return ids[0]!;
-  if (ids.length === 0) throw new ForechartError('invalid-input', 'The input holds no Patient resource in UTF-8 JSON.');
+  if (ids.length === 0) throw new ForechartError('invalid-input', NO_PATIENT);
   const owner = index.idIn(index.all('Encounter').get(encounterId ?? '')?.subject, 'Patient');
   if (owner !== undefined) return owner;
   const advice =
@@ -126,7 +129,6 @@ export async function readPatientFiles(
   const patientId = choice.patientId ?? (await findPatient(files, choice.encounterId));
   const chart = new Chart();
   const brokenAt: string[] = [];
-  const everything = (): boolean => true;
   for await (const entries of read(files, everything, (where) => brokenAt.push(where))) {
     // A Bundle's `urn:uuid:` names mean something only inside it.
     const names = entries.length > 1 ? new Chart(entries) : chart;
@@ -138,8 +140,35 @@ export async function readPatientFiles(
   if (chart.all('Patient').size === 0)
     throw new ForechartError('invalid-input', 'The input has no Patient with that id.');
 
+  return { patientId, chart, gaps: gapsAt(brokenAt) };
+}
+
+function gapsAt(brokenAt: readonly string[]): Gap[] {
   const more = brokenAt.length > MAX_NAMED ? ` and ${brokenAt.length - MAX_NAMED} more` : '';
   const description = `${brokenAt.slice(0, MAX_NAMED).join(', ')}${more} (malformed or incomplete)`;
-  const gaps: Gap[] = brokenAt.length > 0 ? [{ description }] : [];
-  return { patientId, chart, gaps };
+  return brokenAt.length > 0 ? [{ description }] : [];
+}
+
+/** Reads everyone in the same inputs, in the order of their ids. A broken line may be anyone's, so it is a gap for all. */
+export async function readAllPatients(path: string): Promise<PatientChart[]> {
+  const shared = new Chart();
+  const charts = new Map<string, Chart>();
+  const brokenAt: string[] = [];
+  for await (const entries of read(await filesIn(path), everything, (where) => brokenAt.push(where))) {
+    const names = new Chart(entries);
+    const [only, another] = names.all('Patient').keys();
+    for (const entry of entries) {
+      const named =
+        entry.resource.resourceType === 'Patient'
+          ? idOf(entry)
+          : names.idIn(patientReferenceOf(entry.resource), 'Patient');
+      const owner = named ?? (another === undefined ? only : undefined);
+      if (owner !== undefined && !charts.has(owner)) charts.set(owner, new Chart([], shared));
+      (owner === undefined ? shared : charts.get(owner)!).add(entry);
+    }
+  }
+  const gaps = gapsAt(brokenAt);
+  if (![...charts.values()].some((chart) => chart.all('Patient').size > 0))
+    throw new ForechartError('invalid-input', NO_PATIENT);
+  return [...charts].sort(([a], [b]) => compareText(a, b)).map(([patientId, chart]) => ({ patientId, chart, gaps }));
 }

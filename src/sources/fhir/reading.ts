@@ -9,7 +9,7 @@ import type { Encounters, Placement } from './encounters.js';
 export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
 type Details = Pick<
   TimelineEvent,
-  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'translated' | 'provisional' | 'resolved' | 'ongoing'
+  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'tags' | 'translated' | 'provisional' | 'resolved' | 'ongoing'
 >;
 
 /** What a resource says of when it happened and was recorded, and of its encounter. */
@@ -58,14 +58,18 @@ export class Reading {
 
   /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
   emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
-    const { value, answer, comparator, rank, basis, translated, provisional, resolved, ongoing } = details;
+    const { value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing } = details;
     // prettier-ignore
     this.events.push({
-      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, translated, provisional, resolved, ongoing,
+      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing,
     });
   }
 
-  omit(stamp: Stamp, reason: Omission['reason'], what: Pick<Omission, 'label' | 'coding' | 'code'>): void {
+  omit(
+    stamp: Stamp,
+    reason: Omission['reason'],
+    what: Pick<Omission, 'label' | 'coding' | 'code' | 'basis' | 'tags'>,
+  ): void {
     const { kind, time, undated, visit } = stamp;
     this.omissions.push({ kind, reason, ...what, time: undated ? undefined : time, visit });
   }

@@ -1,0 +1,51 @@
+// What an encounter's providers have documented, and what its coders have coded.
+
+import { isOnVisit, type Omission, type Timeline, type TimelineEvent, type Visit } from '../../timeline/timeline.js';
+
+export interface Coding {
+  /** The providers' Conditions. */
+  readonly documented: readonly TimelineEvent[];
+  /** The final codes, by rank. Undefined until there are any. */
+  readonly coded?: readonly TimelineEvent[];
+  /** All of its diagnoses: those, and the codes of drafts and of other claims. */
+  readonly all: readonly TimelineEvent[];
+  /** Final codes that could not be read. */
+  readonly unreadCodes: readonly Omission[];
+}
+
+/** A consultant's or a pharmacy's claim during a stay is not the stay's coding. */
+const NOT_THE_FACILITY = /\|(?:professional|pharmacy|oral|vision)$/;
+
+/**
+ * `billingCategories` marks the Conditions that are coders' codes, each as `system|code` or as a bare code. A source
+ * that does not say who gave a diagnosis, such as MEDS, holds coders' codes.
+ */
+export function codingOf(
+  { events, omissions }: Timeline,
+  visit: Visit,
+  { until, codedBy }: { readonly until: number; readonly codedBy: number },
+  billingCategories: readonly string[],
+): Coding {
+  const isBilling = (tag: string): boolean =>
+    billingCategories.some((wanted) => tag === wanted || tag.endsWith(`|${wanted}`));
+  const isFinal = ({ basis, tags = [] }: Pick<TimelineEvent, 'basis' | 'tags'>): boolean =>
+    basis === 'documented'
+      ? tags.some(isBilling)
+      : !tags.some(
+          (tag) =>
+            tag === '|draft' || (visit.code === 'Visit/IP' ? NOT_THE_FACILITY.test(tag) : tag.endsWith('|pharmacy')),
+        );
+
+  const all = events.filter((e) => e.kind === 'diagnosis' && e.known <= codedBy && isOnVisit(e, visit, until));
+  const coded = all.filter(isFinal).sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+  const unreadCodes = omissions.filter(
+    (omission) =>
+      omission.kind === 'diagnosis' && omission.reason === 'code' && omission.visit === visit.id && isFinal(omission),
+  );
+  return {
+    all,
+    unreadCodes,
+    documented: all.filter((event) => event.basis === 'documented' && !isFinal(event)),
+    coded: coded.length > 0 || unreadCodes.some(({ basis }) => basis) ? coded : undefined,
+  };
+}

@@ -1,0 +1,73 @@
+// Conditions that a visit's drugs point to: ones that were diagnosed before, and ones that go with the drug.
+
+import type { AuditLabelInfo, Model, Scores } from '../../scoring/model.js';
+import { icd10cm } from '../../terminology/icd10cm.js';
+import { readValueSets } from '../../terminology/value-sets.js';
+import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
+import { isAcuteEvent, isShowable, relativesOf } from '../card-rules.js';
+import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented } from './finding.js';
+import { lastOfEach, support } from './indicator.js';
+
+const isWardRoutine = readValueSets('audit-criteria')('ward-routine');
+
+/** The least share of a drug's takers who have the condition, for the drug to speak for it with no earlier diagnosis. */
+const SPECIFIC_SHARE = 0.5;
+
+interface Use {
+  readonly label: number;
+  readonly info: AuditLabelInfo;
+}
+
+const usesByModel = new WeakMap<Model, Map<string, Use[]>>();
+
+/** By drug, the categories that it goes with. */
+function usesOf(model: Model): Map<string, Use[]> {
+  if (!usesByModel.has(model)) {
+    const uses = new Map<string, Use[]>();
+    model.audit!.forEach((info, label) => {
+      if (info.reads !== 'companions') return;
+      for (const drug of Object.keys(info.treatedBy)) uses.set(drug, [...(uses.get(drug) ?? []), { label, info }]);
+    });
+    usesByModel.set(model, uses);
+  }
+  return usesByModel.get(model)!;
+}
+
+/** A drug is no indicator where the visit has another diagnosis that it goes with. */
+export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, scores: Scores): Undocumented[] {
+  const uses = usesOf(model);
+  const stated = new Set(coding.all.flatMap(({ code }) => [categoryOf(code), ...relativesOf(categoryOf(code))]));
+  const candidates = new Map<number, { info: AuditLabelInfo; drugs: TimelineEvent[] }>();
+  for (const drug of lastOfEach((code) => uses.has(code), stay.drugs.during)) {
+    const possible = uses.get(drug.code)!;
+    if (possible.some(({ info }) => stated.has(info.code))) continue;
+    for (const { label, info } of possible) {
+      if (!candidates.has(label)) candidates.set(label, { info, drugs: [] });
+      candidates.get(label)!.drugs.push(drug);
+    }
+  }
+
+  return [...candidates].flatMap(([label, { info, drugs }]): Undocumented[] => {
+    const { code, name } = info;
+    if (!isShowable(code, stay.age, stay.sex) || isAcuteEvent(`ICD10CM/${code}`)) return [];
+    const choices = [
+      name.charAt(0).toUpperCase() + name.slice(1),
+      'The drugs are for another condition, or to prevent one',
+    ];
+    const about = { kind: 'undocumented', key: missingKey(code), code, name, choices } as const;
+    const given = (events: readonly TimelineEvent[]): ReturnType<typeof support> =>
+      support('Drugs of this visit', events);
+    const specific = drugs.filter((drug) => !(stay.inpatient && isWardRoutine(drug.code)));
+
+    const earlier = stay.earlierDiagnoses.findLast((event) => categoryOf(event.code) === code && !event.provisional);
+    if (earlier && !earlier.resolved && icd10cm.isChronic(bareCode(earlier.code)) && specific.length > 0) {
+      const indicators = [...given(specific), ...support('Diagnosed before this visit', [earlier])];
+      return [{ ...about, rule: 'still-treated', indicators, priority: PRIORITIES.stillTreated }];
+    }
+    const probability = scores.probabilities[label]!;
+    const telling = specific.filter((drug) => info.treatedBy[drug.code]! >= SPECIFIC_SHARE);
+    if (telling.length === 0 || probability < (info.thresholds[stay.inpatient ? 1 : 0].missing ?? Infinity)) return [];
+    const priority = PRIORITIES.drugs + probability / 10;
+    return [{ ...about, rule: 'drug-model', indicators: given(telling), probability, priority }];
+  });
+}

@@ -1,0 +1,216 @@
+import { randomUUID } from 'node:crypto';
+import type { Task } from 'fhir/r4.js';
+import type { AuditReport } from '../../findings/audit/code-audit.js';
+import type { AuditFinding, BrokenRule, Uncoded, Undocumented, Unsupported } from '../../findings/audit/finding.js';
+import { releaseCaveat } from '../../findings/edits/index.js';
+import { isCalibrated } from '../../findings/finding.js';
+import type { Terminology } from '../../terminology/terminology.js';
+import { type Card, type CardView, makeCard, type Subject, suggestCode, type Suggestion } from '../card.js';
+import { escapeMarkdown } from '../markdown.js';
+import { describeDriver, describeLimits, describeNotAssessed, describeSpread, percent } from '../phrases.js';
+import { evidenceFor, lineOf, nounOf, type Query, queryOf, queryText, shownCode, summaryOf } from './wording.js';
+
+export interface AuditCardSettings {
+  readonly cardLimit: number;
+  /** A physician gets the queries alone. */
+  readonly audience: 'coder' | 'physician';
+}
+
+interface Context {
+  readonly report: AuditReport;
+  readonly subject: Subject;
+  readonly terminology: Terminology;
+}
+
+interface Content {
+  readonly paragraphs: readonly string[];
+  readonly suggestions: readonly Suggestion[];
+  readonly indicator: Card['indicator'];
+}
+
+const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
+const isQueried = (finding: AuditFinding): finding is Undocumented | Unsupported =>
+  finding.kind === 'undocumented' || finding.kind === 'unsupported';
+
+/** https://hl7.org/fhir/R4/task.html. The EHR chooses its owner. */
+function suggestQuery(query: Query, { indicators }: AuditFinding, { patientId, encounterId }: Subject): Suggestion {
+  const label = 'Send the drafted query to the provider';
+  const sources = new Set(indicators.flatMap(({ events }) => events.slice(-3).flatMap(({ source }) => source ?? [])));
+  const resource: Task = {
+    resourceType: 'Task',
+    status: 'requested',
+    intent: 'order',
+    code: { text: 'Clinical documentation query' },
+    description: queryText(query),
+    for: { reference: `Patient/${patientId}` },
+    encounter: { reference: `Encounter/${encounterId}` },
+    ...(sources.size > 0 && {
+      input: [...sources].map((reference) => ({ type: { text: 'Clinical indicator' }, valueReference: { reference } })),
+    }),
+  };
+  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
+}
+
+function modelParagraph(finding: Undocumented | Unsupported, { report, terminology }: Context): string {
+  const { probability, drivers = [], code, rule } = finding;
+  if (probability === undefined) return '';
+  const noun = nounOf(report.audited.visit);
+  const among =
+    rule === 'drug-model' ? 'people with such drugs and diagnoses have it' : `such ${noun}s are coded with it`;
+  const estimate = isCalibrated(report.limits)
+    ? `${percent(probability)} of ${among}`
+    : 'no percentage, for the reason below';
+  const reasons = drivers
+    .map((driver) => describeSpread(driver, terminology) ?? describeDriver(driver, code, report.patient, terminology))
+    .join('; ');
+  return `**Model:** ${estimate}.${reasons && ` Raised by ${escapeMarkdown(reasons)}.`}`;
+}
+
+function queriedContent(finding: Undocumented | Unsupported, context: Context): Content {
+  const { report, subject, terminology } = context;
+  const lines = evidenceFor(finding, report.audited, terminology).map(lineOf);
+  const nextStep =
+    finding.kind === 'unsupported'
+      ? 'Forechart found no supporting results or drugs, and reads no notes. Check the notes. If they give no clinical ' +
+        "basis, query the provider: the code stands on the provider's statement until that changes."
+      : "check the notes, and query the provider if they are silent. A code rests on the provider's statement, never on " +
+        `results or drugs alone.${shownCode(finding) === 'E11' ? ' E11 stands here for any type of diabetes.' : ''}`;
+  return {
+    paragraphs: [
+      `**Clinical indicators**\n\n${bullets(lines)}`,
+      modelParagraph(finding, context),
+      `**Next step:** ${nextStep}`,
+    ],
+    suggestions: [suggestQuery(queryOf(finding, report.audited, terminology), finding, subject)],
+    indicator: finding.indicators.some(({ criterion }) => criterion) ? 'warning' : 'info',
+  };
+}
+
+function uncodedContent(finding: Uncoded, { report, subject, terminology }: Context): Content {
+  const { diagnosis, suggestedCodes } = finding;
+  const notes = [
+    suggestedCodes.length > 0
+      ? `Check that it was assessed or treated at this ${nounOf(report.audited.visit)}, and that the notes say nothing more specific.`
+      : 'The statement does not settle a billable code: choose one from the notes.',
+    diagnosis.translated && "The provider's term came through a map, so check the code against it.",
+    diagnosis.provisional &&
+      'It is documented as uncertain. For a stay it is coded only if it still was so at discharge (Official Guidelines III.C).',
+    releaseCaveat(report.audited.date),
+  ];
+  return {
+    paragraphs: [
+      bullets(evidenceFor(finding, report.audited, terminology).map(lineOf)),
+      `**Next step:** ${escapeMarkdown(notes.filter(Boolean).join(' '))}`,
+    ],
+    suggestions: suggestedCodes.map((code) => suggestCode(code, subject, terminology)),
+    indicator: 'info',
+  };
+}
+
+function editContent({ edit }: BrokenRule, { report, subject, terminology }: Context): Content {
+  const steps = [
+    edit.add.length > 0 && `add ${edit.add.join(' and ')}`,
+    edit.remove.length > 0 && `remove ${edit.remove.join(' and ')}`,
+  ].filter(Boolean);
+  return {
+    paragraphs: [
+      escapeMarkdown(edit.explanation),
+      steps.length > 0 ? `**Next step:** if the notes give no exception, ${escapeMarkdown(steps.join(', and '))}.` : '',
+      escapeMarkdown(releaseCaveat(report.audited.date) ?? ''),
+    ],
+    // Accepting it would only add, and leave the code that it replaces.
+    suggestions: edit.remove.length > 0 ? [] : edit.add.map((code) => suggestCode(code, subject, terminology)),
+    indicator: edit.certainty === 'certain' ? 'warning' : 'info',
+  };
+}
+
+/** Epic remembers overrides by this, and takes only letters and digits. */
+const topicCode = (...words: string[]): string => ['CodeAudit', ...words].join('').replace(/[^A-Za-z0-9]/g, '');
+
+function coderCard(finding: AuditFinding, context: Context, footer: readonly string[]): Card {
+  const { report, terminology } = context;
+  const content = isQueried(finding)
+    ? queriedContent(finding, context)
+    : finding.kind === 'uncoded'
+      ? uncodedContent(finding, context)
+      : editContent(finding, context);
+  const isMissing = finding.key.startsWith('missing:');
+  return makeCard({
+    ...content,
+    summary: summaryOf(finding, report.audited, terminology),
+    paragraphs: [...content.paragraphs, ...footer],
+    topic: {
+      code: isMissing ? topicCode(finding.code) : topicCode(finding.kind, finding.rule, finding.code),
+      display: `Code audit: ${'name' in finding ? finding.name : finding.code}`,
+    },
+  });
+}
+
+function physicianCard(finding: Undocumented | Unsupported, { report, terminology }: Context): Card {
+  const { indicators, question, choices, closing = '' } = queryOf(finding, report.audited, terminology);
+  const first = finding.indicators[0]!.events.at(-1)!;
+  const about = first.kind === 'diagnosis' ? 'an earlier diagnosis' : (terminology.title(first.code) ?? 'the chart');
+  return makeCard({
+    summary: `Documentation query: please review ${about}`,
+    paragraphs: [
+      `**Clinical indicators**\n\n${bullets(indicators)}`,
+      `${escapeMarkdown(question)}\n\n${bullets(choices)}`,
+      closing,
+    ],
+    topic: {
+      code: topicCode('Query', first.kind === 'diagnosis' ? 'History' : first.code),
+      display: 'Documentation query',
+    },
+  });
+}
+
+/** A card for each of the first findings. With none, a card says so if the chart was too incomplete to tell. */
+export function codeAuditCards(
+  report: AuditReport,
+  subject: Subject,
+  terminology: Terminology,
+  { cardLimit, audience }: AuditCardSettings,
+): CardView[] {
+  const { findings, notAssessed, limits, model, audited } = report;
+  const context = { report, subject, terminology };
+  const viewOf = (finding: AuditFinding, card: Card): CardView => ({
+    card,
+    findings: [{ code: finding.code, probability: 'probability' in finding ? finding.probability : undefined }],
+    substance: JSON.stringify([
+      audited.visit.id,
+      finding.kind === 'undocumented' ? finding.code : `${finding.kind} ${finding.key}`,
+      finding.indicators.map(({ statement }) => statement),
+    ]),
+  });
+  if (audience === 'physician') {
+    const queries = findings.filter(isQueried).slice(0, cardLimit);
+    return queries.map((finding) => viewOf(finding, physicianCard(finding, context)));
+  }
+
+  const names = notAssessed.map(({ name }) => name);
+  const caveats = (withModel: boolean): string[] => [
+    describeNotAssessed(names),
+    escapeMarkdown(
+      describeLimits(withModel ? limits : { ...limits, outOfRange: [] }, { starter: withModel && model.starter }).join(
+        ' ',
+      ),
+    ),
+  ];
+  if (findings.length === 0 && notAssessed.some(({ isLost }) => isLost)) {
+    const card = makeCard({
+      summary: 'Code audit incomplete: part of the chart could not be read or used',
+      paragraphs: caveats(true),
+      topic: { code: 'CodeAuditIncomplete', display: 'Code audit: incomplete' },
+    });
+    return [{ card, findings: [], substance: JSON.stringify([audited.visit.id, names]) }];
+  }
+  const more = findings.length - cardLimit;
+  return findings.slice(0, cardLimit).map((finding, index) => {
+    const overflow =
+      more > 0 && index === cardLimit - 1
+        ? `${more} more ${more === 1 ? 'finding is' : 'findings are'} on the worklist.`
+        : '';
+    const usesModel = 'probability' in finding && finding.probability !== undefined;
+    return viewOf(finding, coderCard(finding, context, [...caveats(usesModel), overflow]));
+  });
+}
