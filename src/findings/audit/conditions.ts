@@ -23,6 +23,8 @@ export interface Condition {
   /** Words by which to know the diagnosis itself when it is not mapped. */
   readonly names?: RegExp;
   readonly cannotTell?: (stay: Stay) => boolean;
+  /** Too little for a query, and too much to call a code unsupported. */
+  readonly hasHint?: (stay: Stay) => boolean;
 }
 
 export const CREATININE_NAMES = /\b(?:creat(?!ine\b)|s?cr\b)/i;
@@ -60,6 +62,7 @@ export const MODELLED: readonly Condition[] = [
     choices: ['Diabetes mellitus (please give its type)', 'Prediabetes', 'Hyperglycemia due to illness or a drug'],
     tests: [LABS.glucose, LABS.fastingGlucose, LABS.hba1c],
     testNames: /\bglu|a1c/i,
+    hasHint: (stay) => stay.results(LABS.glucose).during.some(({ value }) => value >= 180),
     names: /\bdiabet|\b(?:t[12]|n?id)?dm\b/i,
   },
   {

@@ -39,7 +39,7 @@ export function earlierDiagnosis(has: ValueSet, stay: Stay): Indicator[] {
  * A test that was first done later, or a drug that was first given later, says neither.
  */
 export function presentOnAdmission({ events, firstAbnormal = events[0]! }: Indicator, stay: Stay): boolean | undefined {
-  if (!stay.inpatient || firstAbnormal.undated) return undefined;
+  if (!stay.inpatient || firstAbnormal.undated || firstAbnormal.kind === 'diagnosis') return undefined;
   const isEarly = ({ time }: TimelineEvent): boolean => time < stay.start + DAY_MS;
   const { during } = stay.results(firstAbnormal.code);
   // A rise within the first day began from a result that was taken here.

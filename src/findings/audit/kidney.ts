@@ -1,4 +1,4 @@
-import { DIAGNOSES, isDialysis, LABS } from '../../features/stay/concepts.js';
+import { DIAGNOSES, DRUGS, isDialysis, LABS } from '../../features/stay/concepts.js';
 import {
   type Change,
   estimatedGfr,
@@ -10,7 +10,7 @@ import {
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
 import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { isAtLeast } from '../../timeline/timeline.js';
-import { criterion, earlierDiagnosis, type Indicator, support } from './indicator.js';
+import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;
@@ -30,7 +30,9 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   const quick = ends(steepestCreatinineRise(stay, 48, rise, until), upByThreeTenths);
   const steep = ends(steepestCreatinineRise(stay, 7 * 24, ratio, until), upByHalf);
   const [byRise, byRatio] = ['by 0.3 mg/dL or more within 48 hours', 'to 1.5 times or more within 7 days'];
-  const isStage2 = ([from, to]: Result[]): boolean => from !== undefined && to!.value >= 2 * from.value - ROUNDING;
+  // A doubling from 0.3 to 0.6 mg/dL is within the test's noise, and is left to the model.
+  const isStage2 = ([from, to]: Result[]): boolean =>
+    from !== undefined && to!.value >= Math.max(2 * from.value, 1) - ROUNDING;
   const rose = (how: string, results: Result[]): Indicator[] =>
     criterion(`Creatinine rose ${how} (KDIGO)`, results, isStage2(results)).map(fromBaseline);
   if (quick.length > 0 && quick.every((result, i) => result === steep[i]))
@@ -88,7 +90,7 @@ export function stagingIndicators(stay: Stay): Indicator[] {
   ];
 }
 
-/** KDIGO's three-month criteria, and an earlier diagnosis. One admission's results alone are no indicator. */
+/** KDIGO's three-month criteria, and an earlier diagnosis. What one stay shows meets no criterion, and only supports. */
 export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const gfr = gfrSeries(stay);
   const isLow = ({ value, comparator }: Result): boolean =>
@@ -98,6 +100,10 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
 
   const lowGfr = persistent(gfr, isLow);
   const albuminuria = persistent(allResults(stay, LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
+
+  const own = gfr.filter(({ time }) => time >= stay.start - DAY_MS);
+  const lowRun = gfr.slice(gfr.findLastIndex((result) => !isLow(result)) + 1);
+  const isLowThroughout = stay.inpatient && own.length > 0 && lowRun.length >= Math.max(2, own.length);
 
   // Stage G3b or A3 at both ends is decisive.
   return [
@@ -111,6 +117,11 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
       albuminuria,
       albuminuria.every((result) => isAtLeast(result, 300)),
     ),
+    ...support(
+      'eGFR under 60 throughout this stay, though not yet for three months (CKD-EPI 2021 where creatinine is known)',
+      isLowThroughout && lowGfr.length === 0 ? [lowRun[0]!, lowRun.at(-1)!] : [],
+    ),
+    ...support('Drugs for kidney failure', lastOfEach(DRUGS.forKidneyDisease, stay.drugs.during)),
     ...earlierDiagnosis(diagnosed, stay),
   ];
 }

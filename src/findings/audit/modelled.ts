@@ -112,7 +112,7 @@ export async function modelledVerdicts(
       } else if (isRaised || isLost()) {
         result.notAssessed.push({ key, name, isLost: isRaised || condition.testNames !== undefined });
       }
-    } else if (coded && isUnlikely && condition.indicators(stay).length === 0) {
+    } else if (coded && isUnlikely && condition.indicators(stay).length === 0 && !condition.hasHint?.(stay)) {
       const key = unsupportedKey(code);
       const indicators = isAssessable() ? resultRanges(testsOf(condition, await scores.explain(label)), stay) : [];
       const about = { key, rule, code, name, probability, indicators, priority: PRIORITIES.unsupported };

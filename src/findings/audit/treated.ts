@@ -2,13 +2,17 @@
 
 import type { AuditLabelInfo, Model, Scores } from '../../scoring/model.js';
 import { icd10cm } from '../../terminology/icd10cm.js';
-import { readValueSets } from '../../terminology/value-sets.js';
+import { readValueSets, type ValueSet } from '../../terminology/value-sets.js';
 import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
 import { isAcuteEvent, isShowable, relativesOf } from '../card-rules.js';
 import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented } from './finding.js';
 import { lastOfEach, support } from './indicator.js';
 
-const isWardRoutine = readValueSets('audit-criteria')('ward-routine');
+const valueSet = readValueSets('audit-criteria');
+const isWardRoutine = valueSet('ward-routine');
+/** These share their drugs. */
+const isMoodOrAnxiety = valueSet('mood-and-anxiety');
+const takesStatinAnyway = valueSet('statin-for-prevention');
 
 /** The least share of a drug's takers who have the condition, for the drug to speak for it with no earlier diagnosis. */
 const SPECIFIC_SHARE = 0.5;
@@ -47,9 +51,11 @@ export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, sc
     }
   }
 
+  const states = (has: ValueSet): boolean => coding.all.some(({ code }) => has(code));
   return [...candidates].flatMap(([label, { info, drugs }]): Undocumented[] => {
     const { code, name } = info;
     if (!isShowable(code, stay.age, stay.sex) || isAcuteEvent(`ICD10CM/${code}`)) return [];
+    if (isMoodOrAnxiety(`ICD10CM/${code}`) && states(isMoodOrAnxiety)) return [];
     const choices = [
       name.charAt(0).toUpperCase() + name.slice(1),
       'The drugs are for another condition, or to prevent one',
@@ -64,6 +70,7 @@ export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, sc
       const indicators = [...given(specific), ...support('Diagnosed before this visit', [earlier])];
       return [{ ...about, rule: 'still-treated', indicators, priority: PRIORITIES.stillTreated }];
     }
+    if (code === 'E78' && states(takesStatinAnyway)) return [];
     const probability = scores.probabilities[label]!;
     const telling = specific.filter((drug) => info.treatedBy[drug.code]! >= SPECIFIC_SHARE);
     if (telling.length === 0 || probability < (info.thresholds[stay.inpatient ? 1 : 0].missing ?? Infinity)) return [];
