@@ -2,6 +2,8 @@
 
 export const NOW = Date.parse('2026-06-15T12:00:00Z');
 export const ICD10 = 'http://hl7.org/fhir/sid/icd-10-cm';
+export const ICD9 = 'http://hl7.org/fhir/sid/icd-9-cm';
+export const CLAIM_TYPE = 'http://terminology.hl7.org/CodeSystem/claim-type';
 export const SNOMED = 'http://snomed.info/sct';
 export const LOINC = 'http://loinc.org';
 export const RXNORM = 'http://www.nlm.nih.gov/research/umls/rxnorm';
@@ -61,6 +63,22 @@ export const order = (text: string | undefined, authoredOn: string, more = {}): 
 
 export const other = (resourceType: string, more = {}): any => ({ ...base(resourceType), ...more });
 
+/** The facility's final codes for the encounter `stay`, in order. A bare code is ICD-10-CM. */
+export const claim = (codes: (string | object)[], more = {}): any => ({
+  resourceType: 'Claim',
+  id: `r${++serial}`,
+  patient: subject,
+  status: 'active',
+  use: 'claim',
+  type: concept(CLAIM_TYPE, 'institutional'),
+  diagnosis: codes.map((code, index) => ({
+    sequence: index + 1,
+    diagnosisCodeableConcept: typeof code === 'string' ? concept(ICD10, code) : code,
+  })),
+  item: [{ encounter: [at('stay').encounter] }],
+  ...more,
+});
+
 export const bundle = (resources: any[], more = {}): any => ({
   resourceType: 'Bundle',
   type: 'collection',
@@ -77,7 +95,7 @@ export const officeChart = (...more: any[]): any[] => [
   ...more,
 ];
 
-/** The five-day encounter `stay`, which ended an hour ago, with only pneumonia coded. */
+/** The five-day encounter `stay`, which ended an hour ago, with only pneumonia documented. */
 export const stayChart = (...more: any[]): any[] => [
   patient(),
   encounter('stay', ago(5), ago(0, 1), { class: { code: 'IMP' } }),

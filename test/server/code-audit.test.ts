@@ -2,11 +2,11 @@ import {
   ago,
   at,
   bundle,
+  claim,
   concept,
   condition,
   creatinine,
   encounter,
-  ICD10,
   kidneyInjury,
   lab,
   order,
@@ -44,7 +44,7 @@ test('each condition is raised with its code and its criterion', async () => {
   const [injury] = await server.cards('code-audit', stayChart(...kidneyInjury()));
   expect(injury.summary).toMatch(/acute kidney injury \(N17\)/);
   expect(injury.detail).toContain('(KDIGO): Creatinine 0.9 mg/dL (2026-06-11), Creatinine 2.3 mg/dL (2026-06-12)');
-  expect(injury.suggestions).toBeUndefined();
+  expect(injury.suggestions.map(({ actions }: any) => actions[0].resource.resourceType)).toEqual(['Task']);
 
   const [sugar] = await server.cards('code-audit', stayChart(...diabetes));
   expect(sugar.summary).toMatch(/diabetes mellitus \(E11\)/);
@@ -66,14 +66,7 @@ test.each([
   ['N17 with no encounter', kidneyInjury(), condition('N17.9', ago(2))],
   ['type 1 diabetes', diabetes, condition('E10.9', ago(2), own)],
   ['hypertensive CKD', chronic, condition('I12.9', ago(2), own)],
-  [
-    'a Claim',
-    diabetes,
-    other('Claim', {
-      diagnosis: [{ sequence: 2, diagnosisCodeableConcept: concept(ICD10, 'E11.9') }],
-      item: [{ encounter: [own.encounter] }],
-    }),
-  ],
+  ['a Claim', diabetes, claim(['J18.9', 'E11.9'])],
 ])('a stay that has %s gets no card', async (_, signs, diagnosis) => {
   expect(await raised(stayChart(...signs, diagnosis))).toEqual([]);
 });
@@ -82,7 +75,7 @@ test.each([
   ['E11', [lab('4548-4', 11, '%', ago(3))]],
   ['E11', [lab('1558-6', 180, 'mg/dL', ago(3)), lab('1558-6', 190, 'mg/dL', ago(2))]],
   ['E10', [condition('E10.9', ago(90)), lab('4548-4', 11, '%', ago(3))]],
-  ['N17', [creatinine(0.4, ago(4)), creatinine(0.9, ago(3))]],
+  ['N17', [creatinine(0.5, ago(4)), creatinine(1.0, ago(3))]],
   ['N18', [lab('33914-3', 25, 'mL/min', ago(200)), lab('33914-3', 24, 'mL/min', ago(3))]],
   ['N18', [lab('9318-7', 900, 'mg/g', ago(200)), lab('9318-7', 1200, 'mg/g', ago(3))]],
 ])('decisive results raise %s whatever the model says (%#)', async (code, signs) => {
@@ -111,9 +104,8 @@ test.each([
   ['swings after the first session', [dialysis(ago(4, 5), own), ...kidneyInjury()], []],
   ['a rise that led to dialysis', [dialysis(ago(2), own), ...kidneyInjury()], ['N17']],
   ['swings in earlier ESRD', [condition('N18.6', ago(300)), ...kidneyInjury()], ['N18']],
-  ['low eGFR in one admission', chronic.slice(2), []],
-  ['low eGFR that recovered between', [...chronic, creatinine(0.7, ago(50))], []],
-  ['double an older baseline', [creatinine(0.9, ago(100)), ...chronic.slice(2)], ['N17']],
+  ['one low eGFR', chronic.slice(3), []],
+  ['double an older baseline', [creatinine(0.9, ago(100)), ...chronic.slice(3)], ['N17']],
   [
     'ESRD that a transplant ended',
     [condition('N18.6', ago(3000)), condition('Z94.0', ago(400)), ...kidneyInjury()],
@@ -157,6 +149,19 @@ test.each([
   ['creatinine in an unknown unit', [lab('2160-0', 9, 'grains', ago(3))], ['incomplete']],
   ['creatinine under a local code', [creatinine(3, ago(3), { code: { text: 'Creatinine' } })], ['incomplete']],
 ])('the criteria on %s', async (_, signs, codes) => expect(await raised(stayChart(...signs), criteria)).toEqual(codes));
+
+test.each([
+  ['in one admission', chronic.slice(2)],
+  ['that recovered between', [...chronic, creatinine(0.7, ago(50))]],
+])('low eGFR %s only supports CKD, and meets no criterion', async (_, signs) => {
+  const cards = await criteria.cards('code-audit', stayChart(...signs));
+  expect(cards).toMatchObject([{ summary: expect.stringContaining('(N18)'), indicator: 'info' }]);
+  expect(cards[0].detail).toContain('not yet for three months');
+});
+
+test('a new rise from a normal baseline is not called chronic', async () => {
+  expect(await raised(stayChart(creatinine(0.9, ago(100)), ...chronic.slice(2)))).not.toContain('N18');
+});
 
 test.each([
   { class: { code: 'EMER' } },
@@ -217,16 +222,17 @@ test('an encounter that the chart lacks is a 412', async () => {
   expectOutcome(await server.post('/cds-services/code-audit', body), 412, /encounter to audit/);
 });
 
-test("the model never sees the encounter's own codes", async () => {
-  const score = async (...more: any[]) =>
-    (
-      await server.post(
-        '/fhir/$predict?task=code-audit&encounter=stay',
-        bundle(stayChart(...diabetes.slice(0, 1), ...more)),
-      )
-    ).body.prediction;
+test("the models of the chart never see the encounter's own codes", async () => {
+  // The other labels are predicted from a visit's drugs and its other codes.
+  const fromChart = ['E11', 'I10', 'I50', 'N17', 'N18'];
+  const codeOf = ({ outcome }: any) => outcome.coding[0].code;
+  const score = async (...more: any[]) => {
+    const chart = bundle(stayChart(...diabetes.slice(0, 1), ...more));
+    const { body } = await server.post('/fhir/$predict?task=code-audit&encounter=stay', chart);
+    return body.prediction.filter((each: any) => fromChart.includes(codeOf(each)));
+  };
   const plain = await score();
-  expect(plain.map(({ outcome }: any) => outcome.coding[0].code).sort()).toEqual(['E11', 'N17', 'N18']);
+  expect(plain.map(codeOf).sort()).toEqual(fromChart);
   expect(
     await score(condition('N18.4', ago(9), own), condition('E11.9', ago(2)), condition('N17.9', undefined, own)),
   ).toEqual(plain);

@@ -3,7 +3,7 @@ import { DAY_MS, isoDate } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
 import { categoryOf, compareText, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { hasWholeDiagnoses, type Limits, limitsOf, type Occasion, type Person } from '../finding.js';
-import { editFindings, uncodedFindings } from './codes.js';
+import { editFindings, topicOf, uncodedFindings } from './codes.js';
 import { codingOf } from './coding.js';
 import { isSettled, MODELLED } from './conditions.js';
 import { type AuditedVisit, type AuditFinding, missingKey, type Verdicts } from './finding.js';
@@ -65,9 +65,13 @@ export async function auditCodes(
   const modelled = modelledConditions(model);
   const conditions = [...modelled, ...LAB_CONDITIONS];
   const coded = coding.coded ?? [];
+  const uncoded = coding.coded ? uncodedFindings(audited, conditions) : [];
+  // I12.9 answers a suspicion of CKD, but a documented N18.4 is still to be coded beside it.
+  const isStillDue = (code: string): boolean =>
+    !hasWholeDiagnoses(timeline) || uncoded.some((due) => due.code === code);
   const settled = new Set([
-    ...coded.map(({ code }) => categoryOf(code)),
-    ...conditions.filter((condition) => isSettled(condition, coded)).map(({ code }) => code),
+    ...coded.flatMap(({ code }) => [categoryOf(code), topicOf(code, conditions)]),
+    ...conditions.filter((each) => isSettled(each, coded) && !isStillDue(each.code)).map(({ code }) => code),
   ]);
   const report = {
     audited,
@@ -91,7 +95,7 @@ export async function auditCodes(
     ...byModel.findings,
     ...byResults.findings,
     ...treatedFindings(audited, model, scores),
-    ...(hasWholeCodes ? [...uncodedFindings(audited, conditions), ...editFindings(audited)] : []),
+    ...(hasWholeCodes ? [...uncoded, ...editFindings(audited)] : []),
   ]
     .filter(({ rule }) => !disabledRules.includes(rule))
     .sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));

@@ -20,22 +20,34 @@ function billableFor(code: string, date: string): string | undefined {
     .find((below) => icd10cm.isBillable(below, date) && /unspecified|without complic/i.test(icd10cmTitle(below)!));
 }
 
+/** Any named anemia says all that this does. */
+const ANEMIA_UNSPECIFIED = /^ICD10CM\/D64(?:\.9)?$/;
+
+/** What a code is a finding about: its category, or its subcategory where one category holds several diseases, as E87 does. */
+export function topicOf(code: string, conditions: readonly Condition[]): string {
+  const category = categoryOf(code);
+  const isSubdivided = conditions.some((condition) => condition.code.startsWith(`${category}.`));
+  return isSubdivided ? bareCode(code).slice(0, category.length + 2) : category;
+}
+
 /** A diagnosis that is only suspected is coded for a stay as if it were established (III.C), and never for an outpatient (IV.H). */
 export function uncodedFindings({ stay, coding, date }: AuditedVisit, conditions: readonly Condition[]): Uncoded[] {
   const { coded = [], documented } = coding;
   const codes = coded.map(({ code }) => bareCode(code));
-  const covered = new Set(coded.flatMap(({ code }) => [categoryOf(code), ...relativesOf(categoryOf(code))]));
-  // One category can hold several of the audit's conditions, as E87 does.
+  const covered = new Set(
+    coded.flatMap(({ code }) => [topicOf(code, conditions), categoryOf(code), ...relativesOf(categoryOf(code))]),
+  );
   const conditionOf = (event: TimelineEvent): Condition | undefined =>
     conditions.find((condition) => event.code.startsWith(`ICD10CM/${condition.code}`));
   const open = documented.filter((event) => {
     if (NOT_PURSUED.test(event.code) || (event.provisional && !stay.inpatient)) return false;
     const condition = conditionOf(event);
-    const isSubdivided = condition !== undefined && condition.code.length > 3;
-    return isSubdivided ? !isSettled(condition, coded) : !covered.has(categoryOf(event.code));
+    if (condition && (condition.code.length > 3 || ANEMIA_UNSPECIFIED.test(event.code)))
+      return !isSettled(condition, coded);
+    return !covered.has(topicOf(event.code, conditions));
   });
 
-  const groups = groupBy(open, (event) => conditionOf(event)?.code ?? categoryOf(event.code));
+  const groups = groupBy(open, (event) => conditionOf(event)?.code ?? topicOf(event.code, conditions));
   return [...groups].flatMap(([code, entries]): Uncoded[] => {
     const diagnosis = entries.findLast(({ provisional }) => !provisional) ?? entries.at(-1)!;
     const billable = billableFor(bareCode(diagnosis.code), date);
