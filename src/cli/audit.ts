@@ -108,16 +108,17 @@ function count(tally: Tally, { codes, findings }: AuditRecord): void {
 
 function report(
   { encounters, coded, flagged, byRule, added, updated, closed }: Tally,
-  { findings, worklist }: AuditOptions,
+  { findings, worklist, outpatient }: AuditOptions,
 ): void {
   const rows = [...byRule].sort(([, a], [, b]) => b - a).map(([key, total]) => [...key.split(' '), formatCount(total)]);
   if (rows.length > 0) console.log(`${formatTable(['kind', 'rule', 'findings'], rows)}\n`);
   console.log(
-    `Audited ${formatCount(encounters)} encounters: ${formatCount(coded)} have final codes, and ${formatCount(flagged)} a finding.`,
+    `Encounters audited: ${formatCount(encounters)}. With final codes: ${formatCount(coded)}. With a finding: ${formatCount(flagged)}.`,
   );
+  if (encounters === 0 && !outpatient) console.log('Only stays are audited, unless you give --outpatient.');
   if (encounters > 0 && coded === 0) {
     console.log(
-      "With no final codes, only undocumented conditions are raised. If they are Conditions, set the service's billingCategories.",
+      "With no final codes by --at, only undocumented conditions are raised. If they are Conditions, set the service's billingCategories.",
     );
   }
   if (findings) console.log(`Wrote the findings to ${findings}`);

@@ -58,7 +58,14 @@ export interface AuditRecord {
   readonly findings: readonly WorklistFinding[];
   /** The keys of conditions that the encounter now has a code for. */
   readonly settled: readonly string[];
-  /** The keys of earlier findings that this audit cannot speak to, or `all`. They stay as they are, unless settled. */
+  /**
+   * The earlier findings that this audit cannot speak to: each a key, `kind:KIND` or `rule:RULE`; or `all`. They stay as
+   * they are, unless settled.
+   */
   readonly undecided: readonly string[] | 'all';
+  /** The keys of findings about a code that the encounter no longer has. */
+  readonly removed?: readonly string[];
+  /** The rules that were switched off. */
+  readonly disabledRules?: readonly string[];
   readonly comparisons: readonly Comparison[];
 }

@@ -18,6 +18,7 @@ export type HistoryAction = 'raised' | 'updated' | 'reopened' | Decision | Closu
 interface Standing {
   readonly key: string;
   readonly kind: FindingKind;
+  readonly rule: string;
   readonly decision: Decision | null;
   readonly closure: Closure | null;
 }
@@ -32,8 +33,12 @@ export function decisionAfterRepeat({ kind: was, decision, closure }: Standing, 
 }
 
 /** The closure of a stored finding after an audit that did not raise it. */
-export function closureAfter({ key, kind, closure }: Standing, { settled, undecided }: AuditRecord): Closure | null {
+export function closureAfter({ key, kind, rule, closure }: Standing, audit: AuditRecord): Closure | null {
+  const { settled, undecided, removed, disabledRules } = audit;
   if (settled.includes(key)) return 'coded';
-  if (closure !== null || undecided === 'all' || undecided.includes(key)) return closure;
-  return kind === 'edit' ? 'corrected' : 'withdrawn';
+  if (closure !== null) return closure;
+  if (disabledRules?.includes(rule)) return 'withdrawn';
+  if (undecided === 'all' || [key, `kind:${kind}`, `rule:${rule}`].some((name) => undecided.includes(name)))
+    return null;
+  return kind === 'edit' || removed?.includes(key) ? 'corrected' : 'withdrawn';
 }

@@ -15,13 +15,19 @@ export function valueSetOf(members: readonly string[]): ValueSet {
   return (token) => members.length > 0 && pattern.test(token);
 }
 
-/** Reads `mappings/value-sets/FILE.json`, and gives the members of its sets by name. */
+const pathOf = (file: string): string => shippedPath('mappings', 'value-sets', `${file}.json`);
+
+/** The members of each set in `mappings/value-sets/FILE.json`, by the set's name. */
+export function readAllValueSets(file: string): Map<string, string[]> {
+  const { sets } = readJsonFile(fileSchema, pathOf(file), 'invalid-config');
+  return new Map(Object.entries(sets).map(([name, members]) => [name, Object.keys(members)]));
+}
+
 export function readValueSetMembers(file: string): (name: string) => string[] {
-  const path = shippedPath('mappings', 'value-sets', `${file}.json`);
-  const { sets } = readJsonFile(fileSchema, path, 'invalid-config');
+  const sets = readAllValueSets(file);
   return (name) => {
-    if (!Object.hasOwn(sets, name)) throw new ForechartError('invalid-config', `${path} has no set named ${name}`);
-    return Object.keys(sets[name]!);
+    if (!sets.has(name)) throw new ForechartError('invalid-config', `${pathOf(file)} has no set named ${name}`);
+    return [...sets.get(name)!];
   };
 }
 

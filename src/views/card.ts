@@ -69,14 +69,22 @@ export interface Subject {
   readonly encounterId?: string;
 }
 
-export function suggestCode(code: string, { patientId, encounterId }: Subject, terminology: Terminology): Suggestion {
+const ENCOUNTER_DIAGNOSIS = {
+  system: 'http://terminology.hl7.org/CodeSystem/condition-category',
+  code: 'encounter-diagnosis',
+};
+
+export function suggestCode(
+  code: string,
+  { patientId, encounterId }: Subject,
+  terminology: Terminology,
+  category: { system?: string; code: string } = ENCOUNTER_DIAGNOSIS,
+): Suggestion {
   const display = terminology.title(`ICD10CM/${code}`) ?? code;
   const label = `Add ${code} ${display} to this encounter`;
   const resource: Condition = {
     resourceType: 'Condition',
-    category: [
-      { coding: [{ system: 'http://terminology.hl7.org/CodeSystem/condition-category', code: 'encounter-diagnosis' }] },
-    ],
+    category: [{ coding: [category] }],
     code: { coding: [{ system: ICD10CM_SYSTEM, code, display }], text: display },
     subject: { reference: `Patient/${patientId}` },
     encounter: { reference: `Encounter/${encounterId}` },

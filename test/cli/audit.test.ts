@@ -27,7 +27,7 @@ const UNCODED = 'stay,uncoded,documented,E03';
 
 test('--findings lists the findings of each stay, with their queries and codes', () => {
   const said = succeed(score('chart.json', '--findings stays.csv'));
-  expect(said).toMatch(/Audited 1 encounters?: 1 ha(ve|s) final codes/);
+  expect(said).toMatch(/Encounters audited: 1\. With final codes: 1\./);
   expect(findingsIn('stays.csv')).toEqual([INJURY, UNCODED]);
   const text = readFileSync(join(dir, 'stays.csv'), 'utf8');
   expect(text).toMatch(

@@ -23,4 +23,5 @@ export const codesOf = (cards: any[]): string[] =>
 export const resourcesOf = ({ suggestions = [] }: any): any[] =>
   suggestions.map(({ actions }: any) => actions[0].resource);
 
-export const suggestedCodes = (card: any): string[] => resourcesOf(card).map(({ code }) => code.coding[0].code);
+export const suggestedCodes = (card: any): string[] =>
+  resourcesOf(card).map(({ code, reasonCode }) => (reasonCode ?? code).coding[0].code);

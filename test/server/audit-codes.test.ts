@@ -35,8 +35,49 @@ describe('documented and not coded', () => {
     expect(more).toEqual([]);
     expect(card.summary).toMatch(/\(N17\.9\) is documented, and is not among this stay's codes/);
     expect(resourcesOf(card)).toMatchObject([
-      { resourceType: 'Condition', code: { coding: [{ code: 'N17.9' }] }, subject: { reference: 'Patient/p' }, ...own },
+      { resourceType: 'Task', reasonCode: { coding: [{ code: 'N17.9' }] }, for: { reference: 'Patient/p' }, ...own },
     ]);
+  });
+
+  test('where final codes are Conditions, the suggested one is a final code that ends the finding', async () => {
+    const site = await forechart({ services: { 'code-audit': { billingCategories: ['urn:site|billing'] } } });
+    const chart = stayChart(stated('J18.9', { category: [concept('urn:site', 'billing')] }), stated('N17.9'));
+    const [card] = await audit(chart, site);
+    expect(suggestedCodes(card)).toEqual(['N17.9']);
+    expect(await audit([...chart, { ...resourcesOf(card)[0], id: 'accepted' }], site)).toEqual([]);
+  });
+
+  const uncodedIn = async (codes: string[], ...documented: string[]) =>
+    (await audit(stayChart(claim(['J15.1', ...codes]), ...documented.map((code) => stated(code))))).filter(
+      ({ summary }) => /is documented/.test(summary),
+    );
+
+  test.each([
+    ['A41.9', 'A40.3'],
+    ['I10', 'O10.02'],
+    ['I25.10', 'I25.119'],
+    ['I20.9', 'I25.119'],
+    ['J18.9', 'J15.1'],
+    ['O80', 'O70.1'],
+  ])('%s is not pursued beside %s', async (documented, coded) =>
+    expect(await uncodedIn([coded], documented)).toEqual([]),
+  );
+
+  test.each([
+    [['I10'], ['I50.22', 'N18.4'], ['I13.0', 'I50.22', 'N18.4']],
+    [['Z66'], ['E11.9', 'N18.4'], ['E11.22', 'N18.4']],
+  ])('beside %s, the suggestions for %s fit together', async (codes, documented, expected) => {
+    const suggested = (await uncodedIn(codes, ...documented)).flatMap(suggestedCodes);
+    expect([...new Set(suggested)].sort()).toEqual(expected);
+  });
+
+  test.each([
+    ['I50.23', 'I50.9', []],
+    ['N18.6', 'N18.30', []],
+    ['J96.02', 'J96.11', ['J96.02']],
+  ])('%s says more than %s, and is offered only if it can stand beside it', async (documented, coded, suggested) => {
+    const cards = await uncodedIn([coded], documented);
+    expect([codesOf(cards), cards.map(suggestedCodes)]).toEqual([[documented], [suggested]]);
   });
 
   test.each([
@@ -219,5 +260,21 @@ describe('an office visit', () => {
     expect(card.summary).toBe('E03.9 is coded, and is documented only as suspected');
     expect(await visit(['E03.9'], stated('E03.9', suspected), stated('E03.9'))).toEqual([]);
     expect(await audit(billed(['E03.9'], stated('E03.9', suspected)))).toEqual([]);
+  });
+});
+
+describe('several claims', () => {
+  test('one that replaces another stands alone', async () => {
+    const first = claim(['J18.9', 'I10', 'N18.4']);
+    const related = [{ claim: { reference: `Claim/${first.id}` }, relationship: concept('r', 'prior') }];
+    expect(await audit(stayChart(first))).toHaveLength(1);
+    expect(await audit(stayChart(first, claim(['J18.9', 'I12.9', 'N18.4'], { related })))).toEqual([]);
+  });
+
+  test("the emergency visit's codes do not conflict with the stay's", async () => {
+    const emergency = encounter('ed', ago(5, 3), ago(5), { class: { code: 'EMER' }, partOf: own.encounter });
+    const first = claim(['Z21'], { item: [{ encounter: [{ reference: 'Encounter/ed' }] }] });
+    expect(await audit(stayChart(claim(['J18.9', 'B20', 'Z21'])))).toHaveLength(1);
+    expect(await audit(stayChart(emergency, first, claim(['J18.9', 'B20'])))).toEqual([]);
   });
 });

@@ -106,6 +106,23 @@ describe('kidney disease and diabetes', () => {
     expect(await raised(...swings, dialysis)).not.toContain('N17');
   });
 
+  test('a creatinine that has doubled before arrival is raised', async () =>
+    expect(await raised(creatinine(0.9, ago(100)), ...daily('2160-0', 'mg/dL', 2, 1.9))).toContain('N17'));
+
+  test('a query about diabetes gives a normal HbA1c and steroids too', async () => {
+    const eager = await withSettings({ thresholds: { withIndicator: 0 } });
+    const against = [lab('4548-4', 5.3, '%', ago(3), own), order('prednisone', ago(4), own)];
+    const [card] = await audit(stayChart(...glucose(250, 280, 240), ...against), eager);
+    expect(queryOf(card)).toMatch(/5\.3.*prednisone/s);
+  });
+
+  test('drugs that heart failure explains are not hypertension', async () => {
+    const eager = await withSettings({ thresholds: { withIndicator: 0 } });
+    const drug = order('lisinopril', ago(3), own);
+    expect(codesOf(await audit(stayChart(drug), eager))).toEqual(['I10']);
+    expect(await audit(stayChart(drug, stated('I50.22')), eager)).toEqual([]);
+  });
+
   test('sliding-scale insulin alone is not diabetes, even with no threshold', async () => {
     const eager = await withSettings({ thresholds: { withCriterion: 0, withIndicator: 0 } });
     const given = (drug: string) => audit(stayChart(order(drug, ago(3), own), ...glucose(150, 170, 140)), eager);
@@ -126,9 +143,19 @@ describe('a chronic condition that is still treated', () => {
     expect(queryOf(cards[0])).not.toContain('M10');
   });
 
+  test('is raised by a listed drug too, and may be past history', async () => {
+    const cards = await audit(stayChart(condition('E03.9', ago(200)), order('levothyroxine', ago(3), own)));
+    expect(codesOf(cards)).toEqual(['E03']);
+    expect(queryOf(cards[0])).toMatch(/Hypothyroidism.*still present.*Past history only/s);
+  });
+
   test.each([
     ['with no drug', [earlier]],
     ['once stated', [earlier, treatment, stated('M10.9')]],
+    [
+      'for a cancer that is coded as history',
+      [condition('C50.919', ago(200)), order('tamoxifen', ago(3), own), stated('Z85.3')],
+    ],
     ["on a ward's routine drug", [condition('K21.9', ago(200)), order('pantoprazole', ago(3), own)]],
   ])('is not raised %s', async (_, entries) => expect(await raised(...entries)).toEqual([]));
 });

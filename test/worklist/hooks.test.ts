@@ -3,7 +3,7 @@
 import { randomUUID } from 'node:crypto';
 import request from 'supertest';
 import { prefetchFor } from '../../src/demo/prefetch.js';
-import { stated, summaries } from '../server/audit-cards.js';
+import { daily, stated, summaries } from '../server/audit-cards.js';
 import { claim, kidneyInjury, NOW, stayChart } from '../server/charts.js';
 import { hookBody } from '../server/harness.js';
 import { EHR, PUBLIC_URL, sign, site } from './site.js';
@@ -23,7 +23,11 @@ async function hospital() {
     change?.(prefetch);
     return (await call('post', '/cds-services/code-audit', { ...body, prefetch })).cards;
   }
-  return { coder, discharge, all: () => coder.findings('state=open,queried,accepted,rejected,coded,withdrawn') };
+  return {
+    coder,
+    discharge,
+    all: () => coder.findings('state=open,queried,accepted,rejected,coded,withdrawn,corrected'),
+  };
 }
 
 const chart = stayChart(...kidneyInjury());
@@ -68,12 +72,14 @@ test('a rejection outlasts a repeated hook', async () => {
   expect(await all()).toMatchObject([{ state: 'rejected' }]);
 });
 
-test('a finding goes when its results do, but not when they only went unread', async () => {
+test('a finding goes when its results no longer show it, but not when they went unread or were left out', async () => {
   const { discharge, all } = await hospital();
   await discharge(chart);
   await discharge(chart, (prefetch) => delete prefetch.labs);
   expect(await all()).toMatchObject([{ state: 'open' }]);
-  await discharge(stayChart());
+  await discharge(stayChart(claim(['J18.9'])));
+  expect(await all()).toMatchObject([{ state: 'open' }]);
+  await discharge(stayChart(...daily('2160-0', 'mg/dL', 0.9, 0.9)));
   expect(await all()).toMatchObject([{ state: 'withdrawn' }]);
 });
 
@@ -85,4 +91,21 @@ test.each([
   const cards = await discharge(stayChart(stated(code), claim(['J18.9', combination])));
   expect(summaries(cards)).toContainEqual(expect.stringContaining(`(${code}) is documented`));
   expect(summaries(await all())).toEqual(summaries(cards));
+});
+
+test('an edit is corrected by new codes, and not by the lack of any', async () => {
+  const { discharge, all } = await hospital();
+  await discharge(stayChart(claim(['J18.9', 'I10', 'N18.4'])));
+  await discharge(stayChart());
+  expect(await all()).toMatchObject([{ kind: 'edit', state: 'open' }]);
+  await discharge(stayChart(claim(['J18.9', 'I12.9', 'N18.4'])));
+  expect(await all()).toMatchObject([{ kind: 'edit', state: 'corrected' }]);
+});
+
+test('an unsupported code that is taken off is corrected', async () => {
+  const { discharge, all } = await hospital();
+  const results = daily('2160-0', 'mg/dL', 0.7, 0.7, 0.7);
+  await discharge(stayChart(claim(['J18.9', 'N17.9']), ...results));
+  await discharge(stayChart(claim(['J18.9']), ...results));
+  expect(await all()).toMatchObject([{ kind: 'unsupported', state: 'corrected' }]);
 });

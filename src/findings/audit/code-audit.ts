@@ -1,12 +1,12 @@
 import { belongsTo, stayOf, visitWindow } from '../../features/stay/stay.js';
 import { DAY_MS, isoDate } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
-import { categoryOf, compareText, type Timeline, type Visit } from '../../timeline/timeline.js';
+import { bareCode, categoryOf, compareText, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { hasWholeDiagnoses, type Limits, limitsOf, type Occasion, type Person } from '../finding.js';
 import { editFindings, topicOf, uncodedFindings } from './codes.js';
 import { codingOf } from './coding.js';
-import { isSettled, MODELLED } from './conditions.js';
-import { type AuditedVisit, type AuditFinding, missingKey, type Verdicts } from './finding.js';
+import { type Condition, isSettled, MODELLED } from './conditions.js';
+import { type AuditedVisit, type AuditFinding, missingKey, unsupportedKey, type Verdicts } from './finding.js';
 import { LAB_CONDITIONS, labVerdicts } from './labs.js';
 import { type Comparison, modelledConditions, modelledVerdicts, type Thresholds } from './modelled.js';
 import { treatedFindings } from './treated.js';
@@ -32,6 +32,11 @@ export interface AuditReport {
   readonly notAssessed: Verdicts['notAssessed'];
   /** The keys of the conditions that now have a final code. */
   readonly settled: readonly string[];
+  /** What the chart holds nothing to judge by, as a billing export has no results: keys, `kind:KIND` and `rule:RULE`. */
+  readonly unexamined: readonly string[];
+  /** The keys of the unsupported codes that the final codes no longer have. */
+  readonly removed: readonly string[];
+  readonly disabledRules: readonly string[];
   readonly comparisons: readonly Comparison[];
   readonly limits: Limits;
   readonly model: Model;
@@ -70,7 +75,7 @@ export async function auditCodes(
   const isStillDue = (code: string): boolean =>
     !hasWholeDiagnoses(timeline) || uncoded.some((due) => due.code === code);
   const settled = new Set([
-    ...coded.flatMap(({ code }) => [categoryOf(code), topicOf(code, conditions)]),
+    ...coded.flatMap(({ code }) => [categoryOf(code), topicOf(code, conditions), bareCode(code)]),
     ...conditions.filter((each) => isSettled(each, coded) && !isStillDue(each.code)).map(({ code }) => code),
   ]);
   const report = {
@@ -79,6 +84,9 @@ export async function auditCodes(
     model,
     patient: { age: stay.age, sex: stay.sex },
     settled: [...settled].map(missingKey),
+    unexamined: unexaminedIn(audited, conditions),
+    removed: modelled.filter((each) => !isSettled(each, coded)).map(({ code }) => unsupportedKey(code)),
+    disabledRules,
   };
 
   // Without all of the visit's diagnoses, nothing can be called missing from them.
@@ -106,4 +114,22 @@ export async function auditCodes(
     notAssessed: [...byModel.notAssessed, ...byResults.notAssessed],
     comparisons: hasWholeCodes ? byModel.comparisons : [],
   };
+}
+
+function unexaminedIn({ stay, coding }: AuditedVisit, conditions: readonly Condition[]): string[] {
+  const hasDrugs = stay.drugs.during.length > 0;
+  const lacksData = ({ tests, readsDrugs }: Condition): boolean =>
+    (readsDrugs === true && !hasDrugs) ||
+    !(tests.length > 0 ? tests : stay.tests).some((code) => stay.tests.includes(code));
+  return [
+    ...(coding.coded ? [] : ['kind:uncoded', 'kind:unsupported', 'kind:edit']),
+    ...(hasDrugs ? [] : ['rule:still-treated', 'rule:drug-model']),
+    ...(stay.tests.length > 0 ? [] : ['rule:ckd-stage']),
+    ...conditions
+      .filter(lacksData)
+      .flatMap((each) => [
+        ...(isSettled(each, coding.all) ? [] : [missingKey(each.code)]),
+        ...(isSettled(each, coding.coded ?? []) ? [unsupportedKey(each.code)] : []),
+      ]),
+  ];
 }

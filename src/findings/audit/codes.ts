@@ -9,19 +9,23 @@ import { type Condition, isSettled } from './conditions.js';
 import { type AuditedVisit, type BrokenRule, missingKey, PRIORITIES, type Uncoded } from './finding.js';
 import { support } from './indicator.js';
 
-/** Symptoms are not coded beside the diagnosis that explains them (I.B.5), and most status and external causes are optional. */
-const NOT_PURSUED = /^ICD10CM\/(?:R(?!40\.2|57|63\.6|64|65)|[V-Z])/;
+/** Symptoms are not coded beside the diagnosis that explains them (I.B.5), nor a normal delivery beside a
+ * complication, and most status and external causes are optional. */
+const NOT_PURSUED = /^ICD10CM\/(?:R(?!40\.2|57|63\.6|64|65)|O8[02]|[V-Z])/;
 
 /** The code, or else its subdivision for "unspecified", if that can be billed on the date. */
 function billableFor(code: string, date: string): string | undefined {
   if (icd10cm.isBillable(code, date)) return code;
   return ['9', '0', '90', '00', '09', '909', '919']
     .map((ending) => `${code}${code.includes('.') ? '' : '.'}${ending}`)
-    .find((below) => icd10cm.isBillable(below, date) && /unspecified|without complic/i.test(icd10cmTitle(below)!));
+    .find((below) => icd10cm.isBillable(below, date) && isUnspecified(below));
 }
 
-/** Any named anemia says all that this does. */
-const ANEMIA_UNSPECIFIED = /^ICD10CM\/D64(?:\.9)?$/;
+/** Any named anemia says all that the first does, and any hypertensive disease all that the second does. */
+const GENERAL = /^ICD10CM\/(?:D64(?:\.9)?|I10)$/;
+const isPneumonia = (code: string): boolean => /^J1[2-8]/.test(code);
+const isUnspecified = (code: string): boolean =>
+  /unspecified|^(?!.*\bwith\b).*\bwithout\b/i.test(icd10cmTitle(code) ?? '');
 
 /** What a code is a finding about: its category, or its subcategory where one category holds several diseases, as E87 does. */
 export function topicOf(code: string, conditions: readonly Condition[]): string {
@@ -39,20 +43,43 @@ export function uncodedFindings({ stay, coding, date }: AuditedVisit, conditions
   );
   const conditionOf = (event: TimelineEvent): Condition | undefined =>
     conditions.find((condition) => event.code.startsWith(`ICD10CM/${condition.code}`));
-  const open = documented.filter((event) => {
-    if (NOT_PURSUED.test(event.code) || (event.provisional && !stay.inpatient)) return false;
+  const isOpen = (event: TimelineEvent): boolean => {
     const condition = conditionOf(event);
-    if (condition && (condition.code.length > 3 || ANEMIA_UNSPECIFIED.test(event.code)))
-      return !isSettled(condition, coded);
+    if (condition && (condition.code.length > 3 || GENERAL.test(event.code))) return !isSettled(condition, coded);
+    if (event.code.startsWith('ICD10CM/J18') && codes.some(isPneumonia)) return false;
     return !covered.has(topicOf(event.code, conditions));
-  });
+  };
+  const siblingsOf = ({ code }: TimelineEvent): TimelineEvent[] =>
+    coded.filter((other) => categoryOf(other.code) === categoryOf(code));
+  // Only codes that nobody mapped can be compared below their category.
+  const saysMore = (event: TimelineEvent): boolean => {
+    const [code, siblings] = [bareCode(event.code), siblingsOf(event)];
+    const isExact = siblings.length > 0 && [event, ...siblings].every(({ translated }) => !translated);
+    return isExact && !codes.includes(code) && icd10cm.isBillable(code, date) && !isUnspecified(code);
+  };
 
-  const groups = groupBy(open, (event) => conditionOf(event)?.code ?? topicOf(event.code, conditions));
-  return [...groups].flatMap(([code, entries]): Uncoded[] => {
+  const pursued = documented.filter(
+    (event) =>
+      !NOT_PURSUED.test(event.code) && (stay.inpatient || !event.provisional) && (isOpen(event) || saysMore(event)),
+  );
+  const groups = groupBy(pursued, (event) =>
+    isOpen(event) ? (conditionOf(event)?.code ?? topicOf(event.code, conditions)) : bareCode(event.code),
+  );
+  const candidates = [...groups].flatMap(([code, entries]) => {
     const diagnosis = entries.findLast(({ provisional }) => !provisional) ?? entries.at(-1)!;
     const billable = billableFor(bareCode(diagnosis.code), date);
-    const suggestedCodes = billable === undefined ? [] : withCombinations(billable, codes, date);
-    if (billable !== undefined && suggestedCodes.length === 0) return [];
+    const conflicts = billable !== undefined && isExcluded(billable, codes, date);
+    // The coder has then chosen a more exact code for the same disease.
+    if (conflicts && isUnspecified(billable)) return [];
+    const replaces = !isOpen(diagnosis) && siblingsOf(diagnosis).some((other) => isUnspecified(bareCode(other.code)));
+    return [{ code, diagnosis, addable: conflicts || replaces ? undefined : billable }];
+  });
+
+  return candidates.flatMap(({ code, diagnosis, addable }): Uncoded[] => {
+    // Heart failure and CKD that are both still to be coded make one combination code with hypertension, not two.
+    const others = candidates.flatMap((other) => (other.addable === addable ? [] : (other.addable ?? [])));
+    const suggestedCodes = addable === undefined ? [] : withCombinations(addable, [...codes, ...others], date);
+    if (addable !== undefined && suggestedCodes.length === 0) return [];
     const matters = conditionOf(diagnosis) !== undefined || icd10cm.isChronic(bareCode(diagnosis.code));
     return [
       {
@@ -67,6 +94,10 @@ export function uncodedFindings({ stay, coding, date }: AuditedVisit, conditions
       },
     ];
   });
+}
+
+function isExcluded(code: string, codes: readonly string[], date: string): boolean {
+  return codingEdits([...codes, code], date).some((edit) => edit.rule === 'excludes1' && edit.codes.includes(code));
 }
 
 const PRIORITY_OF: Record<Edit['certainty'], number> = {

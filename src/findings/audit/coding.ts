@@ -36,8 +36,15 @@ export function codingOf(
             tag === '|draft' || (visit.code === 'Visit/IP' ? NOT_THE_FACILITY.test(tag) : tag.endsWith('|pharmacy')),
         );
 
-  const all = events.filter((e) => e.kind === 'diagnosis' && e.known <= codedBy && isOnVisit(e, visit, until));
-  const coded = all.filter(isFinal).sort((a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE));
+  const given = events.filter((e) => e.kind === 'diagnosis' && e.known <= codedBy && isOnVisit(e, visit, until));
+  const replacing = new Set(given.filter(isFinal).flatMap(({ tags = [] }) => tags));
+  const all = given.filter(({ source }) => !replacing.has(`replaces|${source}`));
+  // An emergency visit that led to the stay has codes of its own, which may well differ from the stay's.
+  const finals = all.filter(isFinal);
+  const own = finals.filter(({ tags }) => !tags?.includes('|part'));
+  const coded = (own.length > 0 ? own : finals).sort(
+    (a, b) => (a.rank ?? Number.MAX_VALUE) - (b.rank ?? Number.MAX_VALUE),
+  );
   const unreadCodes = omissions.filter(
     (omission) =>
       omission.kind === 'diagnosis' && omission.reason === 'code' && omission.visit === visit.id && isFinal(omission),

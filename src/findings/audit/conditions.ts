@@ -22,6 +22,10 @@ export interface Condition {
   readonly testNames?: RegExp;
   /** Words by which to know the diagnosis itself when it is not mapped. */
   readonly names?: RegExp;
+  /** A finding may rest on drugs alone. */
+  readonly readsDrugs?: true;
+  /** Diagnoses that account for those drugs. */
+  readonly drugsExplainedBy?: ValueSet;
   readonly cannotTell?: (stay: Stay) => boolean;
   /** Too little for a query, and too much to call a code unsupported. */
   readonly hasHint?: (stay: Stay) => boolean;
@@ -59,6 +63,7 @@ export const MODELLED: readonly Condition[] = [
     rule: 'ada-diabetes',
     settledBy: [DIAGNOSES.diabetes, DIAGNOSES.diabetesOfPregnancy],
     indicators: diabetesIndicators,
+    readsDrugs: true,
     choices: ['Diabetes mellitus (please give its type)', 'Prediabetes', 'Hyperglycemia due to illness or a drug'],
     tests: [LABS.glucose, LABS.fastingGlucose, LABS.hba1c],
     testNames: /\bglu|a1c/i,
@@ -71,6 +76,8 @@ export const MODELLED: readonly Condition[] = [
     rule: 'hypertension',
     settledBy: [DIAGNOSES.hypertension, (code) => /^ICD10CM\/(?:I1[56A]|O1[0-6])/.test(code)],
     indicators: hypertensionIndicators,
+    readsDrugs: true,
+    drugsExplainedBy: (code) => DIAGNOSES.heartFailure(code) || /^ICD10CM\/(?:I21|I25\.5|I42)/.test(code),
     choices: ['Hypertension', 'Raised blood pressure, without hypertension', 'The drugs are for another condition'],
     tests: PRESSURES,
     names: /hypertens|\bhtn\b/i,

@@ -20,7 +20,7 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
     DRUGS.onlyForDiabetes(code) || DRUGS.basalInsulin(code) || (!otherUse && DRUGS.oftenForDiabetes(code));
   const repeated = (results: Result[]): boolean => results[0]?.time !== results.at(-1)?.time;
 
-  return [
+  const signs = [
     ...criterion(
       'HbA1c of 6.5% or more (ADA; a diagnosis takes two abnormal results)',
       highHba1c,
@@ -34,4 +34,11 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
     ...support('Glucose-lowering drugs (some have other uses)', lastOfEach(treats, stay.drugs.during)),
     ...earlierDiagnosis(DIAGNOSES.diabetes, stay),
   ];
+  // A query gives what points the other way too.
+  const lastHba1c = hba1c.during.at(-1) ?? hba1c.before.at(-1);
+  const against = [
+    ...support('The last HbA1c', lastHba1c && highHba1c.length === 0 ? [lastHba1c] : []),
+    ...support('Glucocorticoids', highRandom.length > 0 ? lastOfEach(DRUGS.steroids, stay.drugs.during) : []),
+  ];
+  return signs.length > 0 ? [...signs, ...against] : [];
 }

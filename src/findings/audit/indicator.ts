@@ -36,10 +36,10 @@ export function earlierDiagnosis(has: ValueSet, stay: Stay): Indicator[] {
 
 /**
  * True if it was there by the end of the stay's first day, and false if a result of that day was not yet abnormal.
- * A test that was first done later, or a drug that was first given later, says neither.
+ * A test that was first done later says neither, nor does a drug or a diagnosis.
  */
 export function presentOnAdmission({ events, firstAbnormal = events[0]! }: Indicator, stay: Stay): boolean | undefined {
-  if (!stay.inpatient || firstAbnormal.undated || firstAbnormal.kind === 'diagnosis') return undefined;
+  if (!stay.inpatient || firstAbnormal.undated || firstAbnormal.kind !== 'measurement') return undefined;
   const isEarly = ({ time }: TimelineEvent): boolean => time < stay.start + DAY_MS;
   const { during } = stay.results(firstAbnormal.code);
   // A rise within the first day began from a result that was taken here.

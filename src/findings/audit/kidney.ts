@@ -45,9 +45,18 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   if (!to) return [];
   const above = (from: Result | undefined): Result[] =>
     ends(from && { from, to }, (change) => upByHalf(change) && upByThreeTenths(change));
+  const usual = highest(before);
+  const isDoubled = usual !== undefined && isStage2([usual, to]);
   const nadir = lowest(during.filter(({ time }) => time >= to.time && time <= until));
   return [
-    ...support("Creatinine at 1.5 times the past year's median or more", above(median(before))).map(fromBaseline),
+    ...(isDoubled
+      ? criterion(
+          "Creatinine at twice the past year's highest or more (KDIGO, with that as the baseline)",
+          [usual, to],
+          true,
+        )
+      : support("Creatinine at 1.5 times the past year's median or more", above(median(before)))
+    ).map(fromBaseline),
     ...support(
       nadir?.time === to.time
         ? 'Creatinine differs 1.5-fold, in results whose order is unknown'

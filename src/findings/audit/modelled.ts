@@ -79,7 +79,8 @@ export async function modelledVerdicts(
     const isAssessable = (): boolean => isCalibrated(limits) && !isLost() && scores.isAssessable?.(label) === true;
     const hasLabel = valueSetFor(info);
     const coded = coding.coded?.find((event) => hasLabel(event.code));
-    if (coding.coded) {
+    // With too little data the model has no opinion, and a reviewer would have nothing to judge.
+    if (coding.coded && (probability >= missing || scores.isAssessable?.(label))) {
       const opinion = probability >= missing ? 'present' : isUnlikely && isAssessable() ? 'absent' : 'unsure';
       result.comparisons.push({ condition, probability, coded: coded !== undefined, opinion });
     }
@@ -92,8 +93,13 @@ export async function modelledVerdicts(
       const threshold = indicators.some(({ criterion }) => criterion)
         ? Math.min(settings.withCriterion, missing)
         : missing;
+      const isExplained =
+        coding.all.some((event) => condition.drugsExplainedBy?.(event.code)) &&
+        indicators.every(({ events }) => events[0]!.kind === 'drug');
       const isRaised =
-        bearsOn(audited, indicators) && (probability >= threshold || indicators.some(({ decisive }) => decisive));
+        !isExplained &&
+        bearsOn(audited, indicators) &&
+        (probability >= threshold || indicators.some(({ decisive }) => decisive));
       if (isRaised && !mayBeStated(condition, limits.unmapped)) {
         const drivers = strongestDrivers(explained ?? (await scores.explain(label)), DRIVERS_SHOWN);
         const priority = PRIORITIES.modelled + (1 - PRIORITIES.modelled) * probability;
@@ -156,7 +162,10 @@ export function resultRanges(tests: readonly string[], stay: Stay): Indicator[] 
   return tests.flatMap((code) => {
     const { during } = stay.results(code);
     const ends = [...new Set([lowest(during), highest(during)])].filter((result) => result !== undefined);
-    const statement = during.length === 1 ? 'The only result' : `The lowest and highest of ${during.length} results`;
+    const statement =
+      during.length === 1
+        ? 'The only result'
+        : `${ends.length === 1 ? 'The value of all' : 'The lowest and highest of'} ${during.length} results`;
     return support(statement, ends.sort(compareEvents));
   });
 }

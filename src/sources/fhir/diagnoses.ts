@@ -11,6 +11,8 @@ import type { Reading, Stamp } from './reading.js';
 const VOIDED = new Set(['entered-in-error', 'refuted', 'differential']);
 const UNCERTAIN = new Set(['unconfirmed', 'provisional']);
 const OVER = new Set(['resolved', 'inactive']);
+const REPLACED = new Set(['prior', 'replaces']);
+const PART = '|part';
 const ASSERTED_DATE = 'http://hl7.org/fhir/StructureDefinition/condition-assertedDate';
 
 /** Coding takes days. A Condition recorded this long after its encounter was copied in from another system. */
@@ -95,7 +97,8 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
     const emit = (made: Moment | undefined, known: Moment | undefined, where?: Placement, rank?: number): void => {
       const happened = made && earlier(made, abated);
       const stamp = reading.stamp('diagnosis', condition, id, { happened, recorded: known, place: where });
-      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', tags, provisional, resolved });
+      const own = where?.isPart ? [...tags, PART] : tags;
+      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', tags: own, provisional, resolved });
     };
 
     // An old onset on today's encounter was not known before today.
@@ -114,8 +117,8 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
 
 export function readClaim(reading: Reading, claim: Claim, id: string): void {
   if (claim.use === 'preauthorization' || claim.use === 'predetermination') return;
-  const encounter = listOf(claim.item).flatMap((item) => listOf(item.encounter))[0];
-  const place = reading.encounters.place(encounter);
+  const encounters = listOf(claim.item).flatMap((item) => listOf(item.encounter));
+  const place = reading.encounters.place(encounters[0]);
   const when = {
     happened: place?.close ?? reading.dates.first(claim.billablePeriod?.end, claim.billablePeriod?.start),
     recorded: reading.dates.first(claim.created),
@@ -123,7 +126,13 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
   };
 
   const stamp = reading.stamp('diagnosis', claim, id, when);
-  const tags = [...tagsOf([claim.type]), ...(claim.status === 'draft' ? ['|draft'] : [])];
+  const tags = tagsOf([claim.type]);
+  if (claim.status === 'draft') tags.push('|draft');
+  if (place?.isPart && encounters.every((each) => reading.encounters.place(each)?.isPart)) tags.push(PART);
+  for (const { claim: prior, relationship } of listOf(claim.related)) {
+    const priorId = hasCode(relationship, REPLACED) ? reading.chart.idIn(prior, 'Claim') : undefined;
+    if (priorId !== undefined && priorId !== id) tags.push(`replaces|Claim/${priorId}`);
+  }
   for (const { diagnosisCodeableConcept, diagnosisReference, sequence } of listOf(claim.diagnosis)) {
     const condition = reading.chart.resolve(diagnosisReference, 'Condition');
     if (condition && hasStatus(condition, VOIDED)) continue;

@@ -15,6 +15,7 @@ const MAX_NESTING = 8;
 export interface Placement {
   /** The outermost encounter that it is a part of. */
   readonly visit: string;
+  readonly isPart?: boolean;
   readonly start?: Moment;
   /** The encounter's end, or its start while it has none: by then, what it holds had been recorded. */
   readonly close?: Moment;
@@ -58,7 +59,7 @@ export function readEncounters(chart: Chart, dates: Dates): Encounters {
   for (const [id, { period }] of encounters) {
     const [start, end] = [dates.first(period?.start), dates.first(period?.end)];
     const visit = outermost(id);
-    placements.set(id, { visit, start: start ?? end, end, close: end ?? start });
+    placements.set(id, { visit, isPart: visit !== id, start: start ?? end, end, close: end ?? start });
     if (visit === id) continue;
     if (!parts.has(visit)) parts.set(visit, []);
     parts.get(visit)?.push(id);

@@ -5,7 +5,15 @@ import type { AuditFinding, BrokenRule, Uncoded, Undocumented, Unsupported } fro
 import { releaseCaveat } from '../../findings/edits/index.js';
 import { isCalibrated } from '../../findings/finding.js';
 import type { Terminology } from '../../terminology/terminology.js';
-import { type Card, type CardView, makeCard, type Subject, suggestCode, type Suggestion } from '../card.js';
+import {
+  type Card,
+  type CardView,
+  ICD10CM_SYSTEM,
+  makeCard,
+  type Subject,
+  suggestCode,
+  type Suggestion,
+} from '../card.js';
 import { escapeMarkdown } from '../markdown.js';
 import { describeDriver, describeLimits, describeNotAssessed, describeSpread, percent } from '../phrases.js';
 import { evidenceFor, lineOf, nounOf, type Query, queryOf, queryText, shownCode, summaryOf } from './wording.js';
@@ -14,12 +22,14 @@ export interface AuditCardSettings {
   readonly cardLimit: number;
   /** A physician gets the queries alone. */
   readonly audience: 'coder' | 'physician';
+  readonly billingCategories: readonly string[];
 }
 
 interface Context {
   readonly report: AuditReport;
   readonly subject: Subject;
   readonly terminology: Terminology;
+  readonly billingCategories: readonly string[];
 }
 
 interface Content {
@@ -33,22 +43,44 @@ const isQueried = (finding: AuditFinding): finding is Undocumented | Unsupported
   finding.kind === 'undocumented' || finding.kind === 'unsupported';
 
 /** https://hl7.org/fhir/R4/task.html. The EHR chooses its owner. */
-function suggestQuery(query: Query, { indicators }: AuditFinding, { patientId, encounterId }: Subject): Suggestion {
-  const label = 'Send the drafted query to the provider';
-  const sources = new Set(indicators.flatMap(({ events }) => events.slice(-3).flatMap(({ source }) => source ?? [])));
+function suggestTask(label: string, { patientId, encounterId }: Subject, content: Partial<Task>): Suggestion {
   const resource: Task = {
     resourceType: 'Task',
     status: 'requested',
     intent: 'order',
-    code: { text: 'Clinical documentation query' },
-    description: queryText(query),
     for: { reference: `Patient/${patientId}` },
     encounter: { reference: `Encounter/${encounterId}` },
+    ...content,
+  };
+  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
+}
+
+function suggestQuery(query: Query, { indicators }: AuditFinding, subject: Subject): Suggestion {
+  const sources = new Set(indicators.flatMap(({ events }) => events.slice(-3).flatMap(({ source }) => source ?? [])));
+  return suggestTask('Send the drafted query to the provider', subject, {
+    code: { text: 'Clinical documentation query' },
+    description: queryText(query),
     ...(sources.size > 0 && {
       input: [...sources].map((reference) => ({ type: { text: 'Clinical indicator' }, valueReference: { reference } })),
     }),
-  };
-  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
+  });
+}
+
+/** The provider's Condition is there already. A code goes where the site keeps its final codes, or else to a coder as a Task. */
+function suggestFinalCode(code: string, { subject, terminology, billingCategories }: Context): Suggestion {
+  const [category] = billingCategories;
+  if (category !== undefined) {
+    const bar = category.lastIndexOf('|');
+    const coding = { ...(bar > 0 && { system: category.slice(0, bar) }), code: category.slice(bar + 1) };
+    return suggestCode(code, subject, terminology, coding);
+  }
+  const display = terminology.title(`ICD10CM/${code}`) ?? code;
+  const label = `Add ${code} ${display} to the claim`;
+  return suggestTask(label, subject, {
+    code: { text: 'Coding correction' },
+    description: label,
+    reasonCode: { coding: [{ system: ICD10CM_SYSTEM, code, display }] },
+  });
 }
 
 function modelParagraph(finding: Undocumented | Unsupported, { report, terminology }: Context): string {
@@ -86,12 +118,13 @@ function queriedContent(finding: Undocumented | Unsupported, context: Context): 
   };
 }
 
-function uncodedContent(finding: Uncoded, { report, subject, terminology }: Context): Content {
+function uncodedContent(finding: Uncoded, context: Context): Content {
+  const { report, terminology } = context;
   const { diagnosis, suggestedCodes } = finding;
   const notes = [
     suggestedCodes.length > 0
       ? `Check that it was assessed or treated at this ${nounOf(report.audited.visit)}, and that the notes say nothing more specific.`
-      : 'The statement does not settle a billable code: choose one from the notes.',
+      : 'It may replace a code that is there, or need more detail: choose the code from the notes.',
     diagnosis.translated && "The provider's term came through a map, so check the code against it.",
     diagnosis.provisional &&
       'It is documented as uncertain. For a stay it is coded only if it still was so at discharge (Official Guidelines III.C).',
@@ -102,12 +135,13 @@ function uncodedContent(finding: Uncoded, { report, subject, terminology }: Cont
       bullets(evidenceFor(finding, report.audited, terminology).map(lineOf)),
       `**Next step:** ${escapeMarkdown(notes.filter(Boolean).join(' '))}`,
     ],
-    suggestions: suggestedCodes.map((code) => suggestCode(code, subject, terminology)),
+    suggestions: suggestedCodes.map((code) => suggestFinalCode(code, context)),
     indicator: 'info',
   };
 }
 
-function editContent({ edit }: BrokenRule, { report, subject, terminology }: Context): Content {
+function editContent({ edit }: BrokenRule, context: Context): Content {
+  const { report } = context;
   const steps = [
     edit.add.length > 0 && `add ${edit.add.join(' and ')}`,
     edit.remove.length > 0 && `remove ${edit.remove.join(' and ')}`,
@@ -119,7 +153,7 @@ function editContent({ edit }: BrokenRule, { report, subject, terminology }: Con
       escapeMarkdown(releaseCaveat(report.audited.date) ?? ''),
     ],
     // Accepting it would only add, and leave the code that it replaces.
-    suggestions: edit.remove.length > 0 ? [] : edit.add.map((code) => suggestCode(code, subject, terminology)),
+    suggestions: edit.remove.length > 0 ? [] : edit.add.map((code) => suggestFinalCode(code, context)),
     indicator: edit.certainty === 'certain' ? 'warning' : 'info',
   };
 }
@@ -169,10 +203,10 @@ export function codeAuditCards(
   report: AuditReport,
   subject: Subject,
   terminology: Terminology,
-  { cardLimit, audience }: AuditCardSettings,
+  { cardLimit, audience, billingCategories }: AuditCardSettings,
 ): CardView[] {
   const { findings, notAssessed, limits, model, audited } = report;
-  const context = { report, subject, terminology };
+  const context = { report, subject, terminology, billingCategories };
   const viewOf = (finding: AuditFinding, card: Card): CardView => ({
     card,
     findings: [{ code: finding.code, probability: 'probability' in finding ? finding.probability : undefined }],

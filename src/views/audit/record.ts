@@ -24,7 +24,9 @@ export function auditRecord(report: AuditReport, patientId: string, terminology:
     codes: coding.coded && [...new Set(coding.coded.map(({ code }) => bareCode(code)))],
     findings: report.findings.map((finding) => worklistFinding(finding, report, terminology)),
     settled: report.settled,
-    undecided: limits.unread.length > 0 ? 'all' : report.notAssessed.map(({ key }) => key),
+    undecided: limits.unread.length > 0 ? 'all' : [...report.notAssessed.map(({ key }) => key), ...report.unexamined],
+    removed: report.removed,
+    disabledRules: report.disabledRules,
     comparisons: report.comparisons.map(({ condition: { code, name, tests }, probability, coded, opinion }) => ({
       code,
       name,

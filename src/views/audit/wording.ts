@@ -58,7 +58,8 @@ export function evidenceFor(
   terminology: Terminology,
   named = false,
 ): Evidence[] {
-  return evidenceOf(finding.indicators, finding.kind === 'undocumented' ? audited : undefined, terminology, named);
+  const isMissing = finding.kind === 'undocumented' && !finding.isUnstaged;
+  return evidenceOf(finding.indicators, isMissing ? audited : undefined, terminology, named);
 }
 
 export function lineOf({ statement, entries, presentOnAdmission }: Evidence): string {
