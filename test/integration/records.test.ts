@@ -32,9 +32,9 @@ function mappedShares(name: string, resources: any[]) {
 }
 
 /** Calls each service both ways for each encounter, and lists the patient of each call that got a card. */
-async function throughHooks(name: string, resources: any[], encounters: any[], now: number) {
+async function throughHooks(name: string, resources: any[], encounters: any[], now: number, services = {}) {
   const ehr = closeAfterAll(await startFhirServer(resources));
-  const server = await forechart({ fhirServers: [ehr.url], deadlineMs: 60_000 }, { now });
+  const server = await forechart({ fhirServers: [ehr.url], deadlineMs: 60_000, services }, { now });
   const index = indexResources(resources);
   const withCards = { 'likely-diagnoses': [] as string[], 'onset-risk': [] as string[], 'code-audit': [] as string[] };
   for (const { id, subject } of encounters) {
@@ -84,9 +84,14 @@ test(
       return recent && yearsBefore(person.birthDate) >= 18 && !person.deceasedDateTime ? person : [];
     });
     expect(adultsWithRecentDiagnosis.length).toBeGreaterThan(100);
-    expect(
-      adultsWithRecentDiagnosis.filter(({ id }) => !withCards['likely-diagnoses'].includes(id)).map(({ id }) => id),
-    ).toEqual([]);
+
+    // A few have only episodes that are over. Nothing but the thresholds may keep a card from them.
+    const without = adultsWithRecentDiagnosis.filter(({ id }) => !withCards['likely-diagnoses'].includes(id));
+    expect(without.length).toBeLessThan(0.02 * adultsWithRecentDiagnosis.length);
+    const theirs = charts.filter((chart) => without.some((person) => chart.includes(person)));
+    const eager = { 'likely-diagnoses': { thresholds: { recurring: 0, new: 0 } } };
+    const again = await throughHooks('Those without', theirs.flat(), theirs.map(latestEncounter), 0, eager);
+    expect(again['likely-diagnoses']).toEqual(without.map(({ id }) => id));
   },
   TEN_MINUTES,
 );
