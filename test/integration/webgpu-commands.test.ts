@@ -58,9 +58,12 @@ describe(`--device ${GPU} agrees with --device cpu`, () => {
     const { resources } = loadFixtures(Date.now()).find(({ patient }) => patient.id === 'office-diabetes');
     const bundle = { resourceType: 'Bundle', type: 'collection', entry: resources.map((resource) => ({ resource })) };
     const request = { method: 'POST', headers: { 'content-type': 'application/json' }, body: JSON.stringify(bundle) };
-    const query = `task=onset-1y&at=${new Date().toISOString()}`;
+    const query = `task=next-visit&at=${new Date().toISOString()}`;
+    // The starter's network is scored in TypeScript on any device.
+    const config = join(dir, 'config.json');
+    writeFileSync(config, JSON.stringify({ models: { 'next-visit': shippedPath('test/bundle/format-1') } }));
     await expectSameOnBoth(async (device) => {
-      const options = ['--port', '0', '--data-dir', join(dir, 'data'), '--device', device];
+      const options = ['--port', '0', '--data-dir', join(dir, 'data'), '--config', config, '--device', device];
       const server = launch(process.execPath, [MAIN, 'serve', ...options]);
       try {
         const url = await server.until(() => /http:\/\/127.0.0.1:\d+/.exec(server.output())?.[0]);
