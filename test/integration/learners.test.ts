@@ -121,14 +121,17 @@ test("TreeSHAP is the shap package's", () => {
   expect(largestGap(ours, reference('tree_shap', { trees: forests[1], x }).flat())).toBeLessThan(1e-7);
 });
 
-test.each(['next-visit', 'code-audit', 'a forest'])('ONNX Runtime gives our margins for %s', (name) => {
-  const isForest = name === 'a forest';
-  const path = isForest ? join(scratch, 'forest.onnx') : shippedPath('models', name, 'weights.onnx');
-  const weights = isForest ? trees : readBundle(shippedPath('models', name)).weights;
-  if (isForest) writeFileSync(path, encodeWeights(weights));
-  // The forest's own training rows lie exactly on its thresholds.
-  const x = (isForest ? data : problem(3, 20, shapeOf(weights).columns)).dense.slice(0, 200);
-  const predictor = predictorOf(weights);
-  const ours = x.flatMap((row) => [...predictor.margins(sparse(row))]);
-  expect(largestGap(ours, reference('onnx_margins', { path, x }).flat())).toBeLessThan(1e-4);
-});
+test.each(['test/bundle/format-1', 'models/code-audit', 'a forest'])(
+  'ONNX Runtime gives our margins for %s',
+  (name) => {
+    const isForest = name === 'a forest';
+    const path = isForest ? join(scratch, 'forest.onnx') : shippedPath(name, 'weights.onnx');
+    const weights = isForest ? trees : readBundle(shippedPath(name)).weights;
+    if (isForest) writeFileSync(path, encodeWeights(weights));
+    // The forest's own training rows lie exactly on its thresholds.
+    const x = (isForest ? data : problem(3, 20, shapeOf(weights).columns)).dense.slice(0, 200);
+    const predictor = predictorOf(weights);
+    const ours = x.flatMap((row) => [...predictor.margins(sparse(row))]);
+    expect(largestGap(ours, reference('onnx_margins', { path, x }).flat())).toBeLessThan(1e-4);
+  },
+);
