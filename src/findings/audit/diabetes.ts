@@ -1,5 +1,5 @@
 import { DIAGNOSES, DRUGS, LABS } from '../../features/stay/concepts.js';
-import type { Result, Stay } from '../../features/stay/stay.js';
+import { currentResults, type Result, type Stay } from '../../features/stay/stay.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
 
@@ -9,13 +9,13 @@ const FASTING = 'Fasting glucose of 126 mg/dL or more (ADA)';
 export function diabetesIndicators(stay: Stay): Indicator[] {
   const atLeast = (results: readonly Result[], limit: number): Result[] => results.filter((r) => isAtLeast(r, limit));
   const hba1c = stay.results(LABS.hba1c);
-  const highHba1c = atLeast(hba1c.during.length > 0 ? hba1c.during : hba1c.before.slice(-1), 6.5);
+  const lastHba1c = hba1c.during.at(-1) ?? hba1c.before.at(-1);
+  const highHba1c = atLeast(currentResults(stay, LABS.hba1c), 6.5);
   const highFasting = atLeast(stay.results(LABS.fastingGlucose).during, 126);
   const highRandom = atLeast(stay.results(LABS.glucose).during, 200);
   // Heart failure, or a normal HbA1c, makes another use of the drug the likelier one.
   const otherUse =
-    stay.earlierDiagnoses.some(({ code }) => DIAGNOSES.heartFailure(code)) ||
-    ((hba1c.during.at(-1) ?? hba1c.before.at(-1))?.value ?? Infinity) < 5.7;
+    stay.earlierDiagnoses.some(({ code }) => DIAGNOSES.heartFailure(code)) || (lastHba1c?.value ?? Infinity) < 5.7;
   const treats = (code: string): boolean =>
     DRUGS.onlyForDiabetes(code) || DRUGS.basalInsulin(code) || (!otherUse && DRUGS.oftenForDiabetes(code));
   const repeated = (results: Result[]): boolean => results[0]?.time !== results.at(-1)?.time;
@@ -35,7 +35,6 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
     ...earlierDiagnosis(DIAGNOSES.diabetes, stay),
   ];
   // A query gives what points the other way too.
-  const lastHba1c = hba1c.during.at(-1) ?? hba1c.before.at(-1);
   const against = [
     ...support('The last HbA1c', lastHba1c && highHba1c.length === 0 ? [lastHba1c] : []),
     ...support('Glucocorticoids', highRandom.length > 0 ? lastOfEach(DRUGS.steroids, stay.drugs.during) : []),

@@ -1,4 +1,4 @@
-import type { Stay } from '../../features/stay/stay.js';
+import type { Result, Stay } from '../../features/stay/stay.js';
 import { DAY_MS } from '../../platform/time.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
 import type { TimelineEvent } from '../../timeline/timeline.js';
@@ -23,6 +23,11 @@ export function criterion(statement: string, events: readonly TimelineEvent[], d
 export function support(statement: string, events: readonly TimelineEvent[]): Indicator[] {
   return events.length > 0 ? [{ criterion: false, statement, events }] : [];
 }
+
+export const isBelow = ({ value, comparator }: Result, limit: number): boolean =>
+  comparator === '<' ? value <= limit : value < limit && !comparator?.startsWith('>');
+export const isAbove = ({ value, comparator }: Result, limit: number): boolean =>
+  comparator === '>' ? value >= limit : value > limit && !comparator?.startsWith('<');
 
 /** The last event of each code in the set. */
 export function lastOfEach(valueSet: ValueSet, events: readonly TimelineEvent[]): TimelineEvent[] {

@@ -10,7 +10,7 @@ import {
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
 import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { isAtLeast } from '../../timeline/timeline.js';
-import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
+import { criterion, earlierDiagnosis, type Indicator, isBelow, lastOfEach, support } from './indicator.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;
@@ -66,9 +66,14 @@ export function acuteKidneyInjuryIndicators(stay: Stay): Indicator[] {
   ];
 }
 
-/** The first and last of the unbroken run of abnormal results that ends the series, if it spans three months. */
+/** The unbroken run of abnormal results that ends the series. */
+function lastRun(series: readonly Result[], isAbnormal: (result: Result) => boolean): Result[] {
+  return series.slice(series.findLastIndex((result) => !isAbnormal(result)) + 1);
+}
+
+/** The first and last of that run, if it spans three months. */
 function persistent(series: readonly Result[], isAbnormal: (result: Result) => boolean): Result[] {
-  const run = series.slice(series.findLastIndex((result) => !isAbnormal(result)) + 1);
+  const run = lastRun(series, isAbnormal);
   const [first, last] = [run[0], run.at(-1)];
   return first && last && last.time - first.time >= CHRONIC_DAYS * DAY_MS ? [first, last] : [];
 }
@@ -102,8 +107,7 @@ export function stagingIndicators(stay: Stay): Indicator[] {
 /** KDIGO's three-month criteria, and an earlier diagnosis. What one stay shows meets no criterion, and only supports. */
 export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const gfr = gfrSeries(stay);
-  const isLow = ({ value, comparator }: Result): boolean =>
-    comparator?.startsWith('>') ? false : comparator === '<' ? value <= 60 : value < 60;
+  const isLow = (result: Result): boolean => isBelow(result, 60);
   const diagnosed = (code: string): boolean =>
     DIAGNOSES.chronicKidneyDisease(code) || DIAGNOSES.endStageRenalDisease(code);
 
@@ -111,7 +115,7 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const albuminuria = persistent(allResults(stay, LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
 
   const own = gfr.filter(({ time }) => time >= stay.start - DAY_MS);
-  const lowRun = gfr.slice(gfr.findLastIndex((result) => !isLow(result)) + 1);
+  const lowRun = lastRun(gfr, isLow);
   const isLowThroughout = stay.inpatient && own.length > 0 && lowRun.length >= Math.max(2, own.length);
 
   // Stage G3b or A3 at both ends is decisive.

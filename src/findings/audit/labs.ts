@@ -7,7 +7,7 @@ import { HOUR_MS } from '../../platform/time.js';
 import { readValueSets } from '../../terminology/value-sets.js';
 import { type Condition, isSettled, lostResult, mayBeStated } from './conditions.js';
 import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented, type Verdicts } from './finding.js';
-import { criterion, type Indicator, lastOfEach, support } from './indicator.js';
+import { criterion, type Indicator, isAbove, isBelow, lastOfEach, support } from './indicator.js';
 import { stagingIndicators } from './kidney.js';
 
 const valueSet = readValueSets('audit-criteria');
@@ -18,11 +18,6 @@ const [WEIGHT, HEIGHT] = ['LOINC/29463-7', 'LOINC/8302-2'];
 
 /** Two results this close are one sample, or the check of a doubtful one. */
 const APART_MS = 2 * HOUR_MS;
-
-const isBelow = ({ value, comparator }: Result, limit: number): boolean =>
-  comparator === '<' ? value <= limit : value < limit && !comparator?.startsWith('>');
-const isAbove = ({ value, comparator }: Result, limit: number): boolean =>
-  comparator === '>' ? value >= limit : value > limit && !comparator?.startsWith('<');
 
 interface Limit {
   /** Such as `Sodium`. */
