@@ -41,6 +41,8 @@ export interface TimelineEvent {
   readonly resolved?: boolean;
   /** The chart now says that the drug is still being taken. Like `resolved`, it is for rules and not for models. */
   readonly ongoing?: boolean;
+  /** The drug is in a form for the nose, skin, eye, ear or gut, so it is neither inhaled nor systemic. */
+  readonly localForm?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
 }
@@ -87,15 +89,39 @@ export interface Gap {
   readonly description: string;
 }
 
+export interface Position {
+  readonly latitude: number;
+  readonly longitude: number;
+}
+
+/** Where a patient lives, or lived. */
+export interface Home {
+  /** From when and until when, where the source says. */
+  readonly start?: number;
+  readonly end?: number;
+  readonly position?: Position;
+  readonly postalCode?: string;
+}
+
+/** A patient's primary care provider, by bare id. */
+export interface Provider {
+  readonly id: string;
+  /** Missing where the source names only the present one. */
+  readonly start?: number;
+}
+
 /** One patient's chart, the same from every source. */
 export interface Timeline {
   readonly patientId: string;
   readonly birth?: number;
   readonly death?: number;
   readonly sex?: Sex;
-  /** In the source's own words. These serve reports by subgroup: no model or rule reads them. */
+  /** In the source's own words. These serve reports by subgroup: a model reads race only where its task file asks. */
   readonly race?: string;
   readonly ethnicity?: string;
+  /** Both by start. */
+  readonly homes?: readonly Home[];
+  readonly primaryCare?: readonly Provider[];
   /** In the order of `compareEvents`. */
   readonly events: readonly TimelineEvent[];
   /** By start. */
