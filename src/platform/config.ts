@@ -38,6 +38,8 @@ const configSchema = z
     databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
     models: z.record(text, text.nullable()).default({}),
+    /** A folder that `forechart environment import` fills. */
+    environment: text.optional(),
     /** Laid over the files in cds-services/, and checked with them. */
     services: z.record(text, z.record(text, z.unknown())).default({}),
     terminology: z
@@ -78,6 +80,7 @@ function readConfigFile(path: string): Config {
   return {
     ...config,
     models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, dir && beside(dir)])),
+    environment: config.environment && beside(config.environment),
     terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
   };
 }
