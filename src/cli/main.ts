@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
 import { calibrateCommand } from './calibrate.js';
 import { demoCommand } from './demo.js';
+import { environmentCommand } from './environment.js';
 import { evaluateCommand } from './evaluate.js';
 import { explainCommand } from './explain.js';
 import { nearestCommand } from './nearest.js';
@@ -27,6 +28,7 @@ program.addCommand(evaluateCommand());
 program.addCommand(calibrateCommand());
 program.addCommand(explainCommand());
 program.addCommand(nearestCommand());
+program.addCommand(environmentCommand());
 
 try {
   await program.parseAsync();

@@ -8,7 +8,7 @@ export const RANGE_KM = 100;
 const MAX_STATIONS = 8;
 const POWER = 2;
 /** Added to each distance. A station is itself a noisy sample of its surroundings, so none takes all the weight. */
-const OFFSET_KM = 10;
+const OFFSET_KM = 25;
 /** No degree of latitude is shorter. */
 const KM_PER_DEGREE = 111;
 
