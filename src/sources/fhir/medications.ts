@@ -12,6 +12,7 @@ import type {
 import type { Coding } from '../../terminology/terminology.js';
 import type { Chart } from './chart.js';
 import type { Dates } from './dates.js';
+import { hasLocalRoute, isLocalForm } from './drug-forms.js';
 import { codingsOf, identifierCodings, labelOf, listOf, textOf } from './elements.js';
 import type { Encounters } from './encounters.js';
 import type { Reading, Timing } from './reading.js';
@@ -32,6 +33,8 @@ interface Drug {
   readonly ingredients: readonly string[];
   /** False when a Medication that it refers to could not be read. */
   readonly whole: boolean;
+  /** Its name or form says that it acts only where it is put. */
+  readonly local: boolean;
   readonly label: () => ReturnType<typeof labelOf>;
 }
 
@@ -69,6 +72,18 @@ export function orderOf(chart: Chart, record: DrugRecord): MedicationRequest | u
   return chart.resolve(listOf(record.authorizingPrescription)[0], 'MedicationRequest');
 }
 
+/** By the record's route and its own name for the drug, or with no dosage by those of its order. */
+function isGivenLocally(chart: Chart, record: DrugRecord): boolean {
+  const dosage =
+    record.resourceType === 'MedicationRequest' || record.resourceType === 'MedicationDispense'
+      ? record.dosageInstruction
+      : record.dosage;
+  const display = record.medicationReference?.display;
+  if (hasLocalRoute(dosage) || (display !== undefined && isLocalForm({ text: display }))) return true;
+  const order = dosage === undefined && orderOf(chart, record);
+  return order ? isGivenLocally(chart, order) : false;
+}
+
 const containedById = new WeakMap<FhirResource, Map<string | undefined, Resource>>();
 
 /** The Medication that a reference names, contained in `holder` or standing in the chart. */
@@ -92,11 +107,17 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
   const named = (concept: CodeableConcept | undefined, more: readonly Coding[] = []): Drug => {
     const text = textOf(concept?.text);
     const ingredients = terminology.drug([...codingsOf(concept), ...more], text === undefined ? [] : [text]);
-    return { ingredients, whole: true, label: () => labelOf(concept ?? { coding: [...more] }) };
+    return {
+      ingredients,
+      whole: true,
+      local: isLocalForm(concept),
+      label: () => labelOf(concept ?? { coding: [...more] }),
+    };
   };
 
   const described = (medication: Medication, holder: FhirResource, depth: number): Drug => {
-    const drug = named(medication.code, identifierCodings(medication.identifier));
+    const coded = named(medication.code, identifierCodings(medication.identifier));
+    const drug = { ...coded, local: coded.local || isLocalForm(medication.form) };
     if (drug.ingredients.length > 0 || depth === MAX_MIXTURE_DEPTH) return drug;
     const parts = listOf(medication.ingredient)
       .filter(({ isActive }) => isActive !== false)
@@ -134,7 +155,11 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
     // A dose or a supply under a bare formulary code is still of the drug that was ordered.
     const order = drug.ingredients.length === 0 && orderOf(chart, record);
     if (order) drug = [drugOf(order), drug].find(({ ingredients, whole }) => ingredients.length > 0 || !whole) ?? drug;
-    for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient, { ongoing: record.status === 'active' });
+    const details = {
+      ongoing: record.status === 'active',
+      localForm: drug.local || isGivenLocally(chart, record) || undefined,
+    };
+    for (const ingredient of drug.ingredients) reading.emit(stamp, ingredient, details);
     if (!drug.whole) reading.omit(stamp, 'unreadable', { label: 'a Medication that a drug record refers to' });
     else if (drug.ingredients.length === 0) reading.omit(stamp, 'code', drug.label());
   };

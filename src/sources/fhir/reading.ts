@@ -9,7 +9,17 @@ import type { Encounters, Placement } from './encounters.js';
 export type Stamp = Pick<TimelineEvent, 'kind' | 'time' | 'known' | 'undated' | 'date' | 'visit' | 'source'>;
 type Details = Pick<
   TimelineEvent,
-  'value' | 'answer' | 'comparator' | 'rank' | 'basis' | 'tags' | 'translated' | 'provisional' | 'resolved' | 'ongoing'
+  | 'value'
+  | 'answer'
+  | 'comparator'
+  | 'rank'
+  | 'basis'
+  | 'tags'
+  | 'translated'
+  | 'provisional'
+  | 'resolved'
+  | 'ongoing'
+  | 'localForm'
 >;
 
 /** What a resource says of when it happened and was recorded, and of its encounter. */
@@ -58,10 +68,11 @@ export class Reading {
 
   /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
   emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
-    const { value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing } = details;
+    const { value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing, localForm } =
+      details;
     // prettier-ignore
     this.events.push({
-      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing,
+      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing, localForm,
     });
   }
 

@@ -17,6 +17,7 @@ import { listOf } from './elements.js';
 import { readEncounters } from './encounters.js';
 import { DRUG_RECORD_TYPES, drugReader } from './medications.js';
 import { readObservation } from './observations.js';
+import { circumstancesOf } from './patient.js';
 import { readProcedure } from './procedures.js';
 import { Reading } from './reading.js';
 
@@ -97,6 +98,7 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
     birth: parseSpan(patient?.birthDate)?.first,
     death: dates.first(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
     sex: sexOf(patient),
+    ...circumstancesOf(patient),
     events: reading.events.sort(compareEvents),
     visits: encounters.visits,
     omissions: reading.omissions,

@@ -9,6 +9,7 @@ import {
   type TimelineEvent,
   type Visit,
 } from '../../timeline/timeline.js';
+import { type PlaceRow, placesOf } from './places.js';
 
 /** A row of MEDS data. A row with no time states something that always held. */
 export interface MedsRow {
@@ -19,6 +20,7 @@ export interface MedsRow {
   readonly unit?: string;
   readonly visit?: string;
   readonly end?: number;
+  readonly rank?: number;
 }
 
 interface Coding {
@@ -31,6 +33,7 @@ type Meaning =
   | { readonly is: 'birth' | 'death' | 'ignored' }
   | { readonly is: 'sex'; readonly sex?: Sex }
   | { readonly is: 'race' | 'ethnicity'; readonly name: string }
+  | { readonly is: 'place'; readonly part: PlaceRow['part']; readonly text?: string }
   | { readonly is: 'visit'; readonly code: Visit['code'] }
   | { readonly is: 'events'; readonly kind: EventKind; readonly codes: readonly string[]; readonly translated?: true }
   | { readonly is: 'unmapped'; readonly kind: Omission['kind']; readonly coding: Coding };
@@ -58,6 +61,7 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
     const events: TimelineEvent[] = [];
     const visits: Visit[] = [];
     const omissions: Omission[] = [];
+    const places: PlaceRow[] = [];
     const firstTime = rows.reduce((first, { time }) => Math.min(first, time ?? Infinity), Infinity);
 
     for (const row of rows) {
@@ -74,12 +78,16 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
       else if (meaning.is === 'sex') person.sex = meaning.sex;
       else if (meaning.is === 'race' || meaning.is === 'ethnicity') {
         person[meaning.is] = [undefined, meaning.name].includes(person[meaning.is]) ? meaning.name : SEVERAL;
+      } else if (meaning.is === 'place') {
+        places.push({ part: meaning.part, start: row.time, text: meaning.text, value: row.value });
       } else if (meaning.is === 'visit') {
         const id = visit ?? `${row.code}@${time}`;
         if (row.time === undefined) omit('visit', 'unreadable');
         else visits.push({ id, code: meaning.code, start: time, end: row.end, state: 'finished' });
       } else if (meaning.is === 'events') {
-        for (const code of meaning.codes) add(meaning.kind, code, meaning.translated && { translated: true });
+        const ranked = meaning.kind === 'diagnosis' && row.rank !== undefined && { rank: row.rank };
+        const details = { ...(meaning.translated && { translated: true }), ...ranked };
+        for (const code of meaning.codes) add(meaning.kind, code, details);
       } else if (meaning.is === 'unmapped') {
         const answered = row.value === undefined && row.text && terminology.answer([meaning.coding], [row.text]);
         if (answered) add('measurement', answered.code, { answer: answered.answer });
@@ -93,7 +101,7 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
     }
     events.sort(compareEvents);
     visits.sort((a, b) => a.start - b.start || compareText(a.id, b.id));
-    return { patientId, ...person, events, visits, omissions, gaps: [] };
+    return { patientId, ...person, ...placesOf(places), events, visits, omissions, gaps: [] };
   };
 }
 
@@ -108,6 +116,13 @@ function meaningOf(medsCode: string, terminology: Terminology): Meaning {
   if (/^race$/i.test(system)) return { is: 'race', name: code };
   if (/^ethnicity$/i.test(system)) return { is: 'ethnicity', name: code };
   if (/^marital$/i.test(system)) return { is: 'ignored' };
+  if (/^(postal_?code|zip(_?code)?)$/i.test(system)) return { is: 'place', part: 'postalCode', text: code };
+  if (/^provider$/i.test(system)) return { is: 'place', part: 'provider', text: code };
+  if (/^(home|address)$/i.test(system)) {
+    const part = code.toLowerCase();
+    // The rest may be parts of an address, which must not be listed among the unmapped codes.
+    return part === 'latitude' || part === 'longitude' ? { is: 'place', part } : { is: 'ignored' };
+  }
   if (/^insurance$/i.test(system)) return { is: 'events', kind: 'insurance', codes: [`Insurance/${code}`] };
   if (/^visit$/i.test(system)) {
     const visitCode = VISIT_CODES[code.toUpperCase()];

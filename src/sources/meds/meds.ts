@@ -41,6 +41,7 @@ const DATA_COLUMNS: readonly ColumnRequest[] = [
   { name: 'visit_id', as: 'id', optional: true },
   { name: 'end', as: 'instant', optional: true },
   { name: 'text_value', as: 'text', optional: true },
+  { name: 'rank', as: 'number', optional: true },
 ];
 const STANDARD_SPLITS = ['train', 'tuning', 'held_out'];
 
@@ -64,8 +65,8 @@ export async function readCohort(dir: string, { split, terminology }: ReadOption
     (listed.size > 0 ? 'unassigned' : 'train');
 
   const people = new Map<string, { split: string; rows: MedsRow[] }>();
-  type Row = Nullable<[string, number, string, number, string, string, number, string]>;
-  await readParquet<Row>(files, DATA_COLUMNS, ([id, time, code, value, unit, visit, end, text], file) => {
+  type Row = Nullable<[string, number, string, number, string, string, number, string, number]>;
+  await readParquet<Row>(files, DATA_COLUMNS, ([id, time, code, value, unit, visit, end, text, rank], file) => {
     if (id === null || code === null) {
       throw new ForechartError('invalid-input', `${file} has a row with no ${id === null ? 'subject_id' : 'code'}`);
     }
@@ -80,6 +81,7 @@ export async function readCohort(dir: string, { split, terminology }: ReadOption
       unit: unit ?? undefined,
       visit: visit ?? undefined,
       end: end ?? undefined,
+      rank: Number.isInteger(rank) && rank! >= 1 ? rank! : undefined,
     });
   });
 
