@@ -62,7 +62,7 @@ export function runCheck(dir: string, { json }: CheckOptions): void {
   const results = [...readStored(dir).series].map(([variable, stations]) => ({
     variable,
     unit: ENVIRONMENT_VARIABLES[variable].unit,
-    ...leaveEachOut(stations),
+    ...leaveEachOut(variable, stations),
   }));
   if (results.length === 0) throw new ForechartError('invalid-input', `${dir} has no stations. Import some first.`);
   if (json) return console.log(JSON.stringify(results, null, 2));

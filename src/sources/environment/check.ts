@@ -1,6 +1,7 @@
 // Leave-one-station-out validation of the interpolation.
 
 import { groupBy } from '../../platform/groups.js';
+import type { EnvironmentVariable } from './environment.js';
 import { interpolate, neighboursOf } from './interpolate.js';
 import type { Series } from './store.js';
 
@@ -47,7 +48,7 @@ function totalsByDay(stations: readonly Series[]): Map<number, { sum: number; co
 }
 
 /** Estimates each station of one variable from the others: by interpolation, and as its region's mean that day. */
-export function leaveEachOut(stations: readonly Series[]): CheckResult {
+export function leaveEachOut(variable: EnvironmentVariable, stations: readonly Series[]): CheckResult {
   const [interpolation, regionalMean] = [new ErrorSums(), new ErrorSums()];
   const counts = { stations: stations.length, stationDays: 0, outOfRange: 0, compared: 0 };
   for (const region of groupBy(stations, (station) => station.region).values()) {
@@ -55,7 +56,7 @@ export function leaveEachOut(stations: readonly Series[]): CheckResult {
     for (const station of region) {
       const { first, values } = station;
       const others = stations.filter((other) => other !== station);
-      const estimates = interpolate(neighboursOf(others, station), first, first + values.length - 1);
+      const estimates = interpolate(variable, neighboursOf(others, station), first, first + values.length - 1);
       values.forEach((value, index) => {
         if (Number.isNaN(value)) return;
         const { sum, count } = totals.get(first + index)!;

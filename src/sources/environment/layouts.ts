@@ -2,7 +2,7 @@
 // https://aqs.epa.gov/aqsweb/airdata/FileFormats.html
 
 import type { TableRow } from '../../platform/table.js';
-import { CellError, type DateOrder } from './cells.js';
+import { CellError } from './cells.js';
 import type { EnvironmentVariable } from './environment.js';
 import { conversionFrom, variableNamed } from './units.js';
 
@@ -23,8 +23,7 @@ interface Located {
 
 export interface StationLayout extends Located {
   readonly date: string;
-  /** Set for the EPA's files, whose dates have a known order and whose rows may repeat a monitor's day. */
-  readonly epaOrder?: DateOrder;
+  readonly isEpa?: true;
   readonly unreadColumns?: readonly string[];
   station(cells: Cells): { id: string; region: string; monitor: string };
   /** Or the reason why the row is of no use. */
@@ -61,8 +60,9 @@ const PEAK_DURATIONS: Readonly<Partial<Record<EnvironmentVariable, RegExp>>> = {
 /** A mean of fewer of the day's hours is not the day's mean. */
 const MIN_PERCENT_OBSERVED = 75;
 
-/** A spreadsheet drops leading zeros. */
-const padded = (code: string | undefined, digits: number): string => (code ? code.padStart(digits, '0') : '');
+/** Programs that take a code for a number drop its leading zeros, or add `.0`. */
+const codeOf = (cell: string | undefined, digits = 0): string =>
+  cell ? cell.replace(/\.0+$/, '').padStart(digits, '0') : '';
 
 function downloadLayout(columns: readonly string[]): StationLayout | undefined {
   const value = columns.find((name) => /^daily_(mean|max_\d_hour)_.+_concentration$/.test(name));
@@ -74,10 +74,10 @@ function downloadLayout(columns: readonly string[]): StationLayout | undefined {
     date: 'date',
     latitude: 'site_latitude',
     longitude: 'site_longitude',
-    epaOrder: 'mdy',
+    isEpa: true,
     station(cells) {
-      const id = padded(cells[site]!.replaceAll('-', ''), 9);
-      return { id, region: id.slice(0, 2), monitor: `${cells.aqs_parameter_code}-${Number(cells.poc)}` };
+      const id = codeOf(cells[site]!.replaceAll('-', ''), 9);
+      return { id, region: id.slice(0, 2), monitor: `${codeOf(cells.aqs_parameter_code)}-${codeOf(cells.poc, 2)}` };
     },
     entries: (cells) => (variable ? [{ variable, text: cells[value]!, unit: cells.units! }] : OTHER_VARIABLE),
   };
@@ -93,14 +93,15 @@ const AIR_DATA: StationLayout = {
   date: 'date_local',
   latitude: 'latitude',
   longitude: 'longitude',
-  epaOrder: 'mdy',
+  isEpa: true,
   station(cells) {
-    const region = padded(cells.state_code, 2);
-    const id = region + padded(cells.county_code, 3) + padded(cells.site_num, 4);
-    return { id, region, monitor: `${cells.parameter_code}-${Number(cells.poc)}` };
+    const region = codeOf(cells.state_code, 2);
+    const id = region + codeOf(cells.county_code, 3) + codeOf(cells.site_num, 4);
+    return { id, region, monitor: `${codeOf(cells.parameter_code)}-${codeOf(cells.poc, 2)}` };
   },
   entries(cells) {
-    const variable = AQS_PARAMETERS[cells.parameter_code!];
+    if (!cells.parameter_code) throw new CellError('the parameter code is missing.');
+    const variable = AQS_PARAMETERS[codeOf(cells.parameter_code)];
     if (!variable) return OTHER_VARIABLE;
     // Patients breathe a wildfire's smoke whether or not it counts against a standard.
     if (/exclu/i.test(cells.event_type ?? '')) return 'that leave out exceptional events';
@@ -142,7 +143,7 @@ function plainLayout(columns: readonly string[]): StationLayout | PostalLayout |
     date,
     latitude,
     longitude,
-    station: (cells: Cells) => ({ id: cells[id]!, region: region ? cells[region]! : '', monitor: '' }),
+    station: (cells: Cells) => ({ id: codeOf(cells[id]), region: region ? codeOf(cells[region]) : '', monitor: '' }),
   };
   if (find('variable') && find('value')) {
     return {

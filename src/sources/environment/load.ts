@@ -26,7 +26,7 @@ function environmentOf({ series, postalCodes }: Stored): Environment {
         if (remembered.size >= MAX_REMEMBERED) remembered.clear();
         remembered.set(key, (neighbours = neighboursOf(series.get(variable) ?? [], position)));
       }
-      return interpolate(neighbours, first, last);
+      return interpolate(variable, neighbours, first, last);
     },
   };
 }

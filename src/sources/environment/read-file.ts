@@ -28,7 +28,7 @@ export interface FileContents {
 
 type RowReader = (cells: TableRow['cells']) => void;
 
-/** What loggers write for a missing value. */
+/** What loggers write for a missing value. The EPA leaves such a day out, so its 999 is a measurement. */
 const SENTINEL = /^(?:-99|-?999+)(?:\.9+)?$/;
 
 const rowsOf = (path: string): AsyncGenerator<TableRow> => readTable(path, (names) => layoutOf(names) !== undefined);
@@ -74,6 +74,10 @@ function stationReader(layout: StationLayout, order: DateOrder | undefined, cont
   const days = new Map<string, number>();
   const conversions = new Map<string, Conversion>();
 
+  // The EPA writes month first, with slashes. Any other mark is a spreadsheet's, and so is the order.
+  const orderOf = (date: string): DateOrder | undefined =>
+    order ?? (layout.isEpa && date.includes('/') ? 'mdy' : undefined);
+
   const convert = ({ variable, unit }: Entry, value: number): number => {
     const key = `${variable} ${unit}`;
     const conversion = conversions.get(key) ?? conversionFrom(variable, unit);
@@ -97,7 +101,7 @@ function stationReader(layout: StationLayout, order: DateOrder | undefined, cont
     if (typeof entries === 'string') return setAside(contents, entries);
     const date = cells[layout.date]!;
     let day = days.get(date);
-    if (day === undefined) days.set(date, (day = parseDay(date, order)));
+    if (day === undefined) days.set(date, (day = parseDay(date, orderOf(date))));
     const { id, region, monitor: name } = layout.station(cells);
     if (!id) throw new CellError('the station is missing.');
     const [latitude, longitude] = [cells[layout.latitude]!, cells[layout.longitude]!];
@@ -109,7 +113,8 @@ function stationReader(layout: StationLayout, order: DateOrder | undefined, cont
       const { variable, text } = entry;
       const written = parseNumber(text, decimalMark);
       if (written === undefined) continue;
-      const value = SENTINEL.test(String(written)) ? undefined : withinLimits(variable, convert(entry, written));
+      const isSentinel = !layout.isEpa && SENTINEL.test(String(written));
+      const value = isSentinel ? undefined : withinLimits(variable, convert(entry, written));
       if (value === undefined) {
         setAside(contents, `impossible for ${variable}`);
         continue;
@@ -122,7 +127,7 @@ function stationReader(layout: StationLayout, order: DateOrder | undefined, cont
       }
       // The EPA repeats a monitor's day for each standard that applies. Elsewhere, a repeat suggests hourly data.
       if (!monitor.days.has(day)) monitor.days.set(day, value);
-      else if (layout.epaOrder || monitor.days.get(day) === value) setAside(contents, 'repeated');
+      else if (layout.isEpa || monitor.days.get(day) === value) setAside(contents, 'repeated');
       else throw new CellError(`station ${id} has a second ${variable} on ${date}. Give one value a day.`);
     }
   };
@@ -141,7 +146,7 @@ export async function readEnvironmentFile(path: string, dateOrder?: DateOrder): 
   if (!layout) return contents;
   const read =
     'date' in layout
-      ? stationReader(layout, (await findDateOrder(path, layout.date)) ?? dateOrder ?? layout.epaOrder, contents)
+      ? stationReader(layout, (await findDateOrder(path, layout.date)) ?? dateOrder, contents)
       : postalReader(layout, contents);
   for await (const { line, cells } of rowsOf(path)) {
     try {
