@@ -5,7 +5,7 @@ import { EVENT_KINDS } from '../timeline/timeline.js';
  * Raised whenever an older reader would score a bundle wrongly: a change to the schemas, or to a feature's meaning.
  * Each version has only added to the last, so one reader opens them all.
  */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 export const BUNDLE_KIND = 'forechart-model';
 
 export const FILES = {
@@ -20,6 +20,9 @@ export const FILES = {
   transformer: 'transformer.onnx',
   recurrent: 'recurrent.onnx',
   companions: 'companions.onnx',
+  forest: 'forest.onnx',
+  'borrowed-logistic': 'borrowed-logistic.onnx',
+  'borrowed-boosted': 'borrowed-boosted.onnx',
   embeddings: 'embeddings.f32',
   metrics: 'metrics.json',
   card: 'MODEL_CARD.md',

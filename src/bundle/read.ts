@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ZodType } from 'zod';
+import { COLUMNS_PER_FEATURE } from '../features/temporal/scales.js';
 import { readPerceptrons } from '../learners/perceptron/network.js';
 import type { Weights } from '../learners/predictor.js';
 import { ForechartError } from '../platform/errors.js';
@@ -17,6 +18,7 @@ import {
 } from './next-visit.js';
 import { decodeWeights } from './onnx.js';
 import { type OnsetBundle, type OnsetDescription, onsetDescriptionSchema } from './onset.js';
+import { type WarningBundle, type WarningDescription, warningDescriptionSchema } from './warning.js';
 
 const VERSION_LENGTH = 12;
 
@@ -24,9 +26,10 @@ export function sha256(content: Uint8Array | string): string {
   return createHash('sha256').update(content).digest('hex');
 }
 
-export type AnyBundle = NextVisitBundle | AuditBundle | OnsetBundle;
+export type AnyBundle = NextVisitBundle | AuditBundle | OnsetBundle | WarningBundle;
 
 export function schemaFor(description: { readonly task?: unknown }): ZodType<AnyBundle['description']> {
+  if ('warning' in description) return warningDescriptionSchema;
   if ('onset' in description) return onsetDescriptionSchema;
   return description.task === 'code-audit' ? auditDescriptionSchema : nextVisitDescriptionSchema;
 }
@@ -58,6 +61,7 @@ export function readBundle(dir: string): AnyBundle & { version: string } {
   const deciding = [...names].flatMap((name) => (name === FILES.metrics ? [] : (checksums[name] ?? [])));
   const version = sha256(deciding.join('')).slice(0, VERSION_LENGTH);
 
+  if ('warning' in description) return { ...readWarning(description, read), version };
   if ('onset' in description) return { ...readOnset(description, read, FILES.embeddings in checksums), version };
   if (description.task === 'next-visit') return { ...readNextVisit(description, read), version };
   return { ...readAudit(description, read), version };
@@ -107,6 +111,12 @@ function readOnset(description: OnsetDescription, read: ReadFile, hasEmbeddings:
     ? read(FILES.embeddings, (content) => new Float32Array(new Uint8Array(content).buffer))
     : undefined;
   return { description, members, embeddings };
+}
+
+function readWarning(description: WarningDescription, read: ReadFile): WarningBundle {
+  const columns = COLUMNS_PER_FEATURE * description.features.length;
+  const weights = (content: Buffer): Weights => decodeWeights(content, 1, columns);
+  return { description, members: description.members.map((name) => ({ name, weights: read(FILES[name], weights) })) };
 }
 
 function readNextVisit(description: NextVisitDescription, read: ReadFile): NextVisitBundle {

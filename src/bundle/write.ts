@@ -9,6 +9,7 @@ import { isNextVisit } from './next-visit.js';
 import { encodeWeights } from './onnx.js';
 import { isOnset } from './onset.js';
 import { type AnyBundle, readBundle, schemaFor, sha256 } from './read.js';
+import { isWarning } from './warning.js';
 
 /** What a bundle says to people. */
 export interface BundleRecord {
@@ -55,6 +56,9 @@ export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: B
 }
 
 function weightFiles(bundle: AnyBundle): Record<string, Uint8Array> {
+  if (isWarning(bundle)) {
+    return Object.fromEntries(bundle.members.map(({ name, weights }) => [FILES[name], encodeWeights(weights)]));
+  }
   const files: Record<string, Uint8Array> = {};
   if (isOnset(bundle)) {
     for (const member of bundle.members) {

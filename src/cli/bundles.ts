@@ -1,5 +1,6 @@
 import { isOnset, type OnsetBundle } from '../bundle/onset.js';
 import { type AnyBundle, readBundle } from '../bundle/read.js';
+import { isWarning, type WarningBundle } from '../bundle/warning.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import { modelFolders } from '../server/models.js';
@@ -31,4 +32,13 @@ export function chooseOnsetBundle(options: BundleOptions, config: Config): Onset
   const bundle = chooseBundle(options, config);
   if (isOnset(bundle)) return bundle;
   throw new ForechartError('invalid-input', `This command is for onset models, and ${bundle.description.task} is none`);
+}
+
+export function chooseWarningBundle(options: BundleOptions, config: Config): WarningBundle {
+  const bundle = chooseBundle(options, config);
+  if (isWarning(bundle)) return bundle;
+  throw new ForechartError(
+    'invalid-input',
+    `${bundle.dir} is a model for ${bundle.description.task}, not for an early warning`,
+  );
 }

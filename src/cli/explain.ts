@@ -37,29 +37,35 @@ async function explain(dir: string, { split, rows, top, json, ...options }: Opti
   const { weightImportance } = await import('../evaluation/importance.js');
   const { isAudit } = await import('../bundle/code-audit.js');
   const { isNextVisit } = await import('../bundle/next-visit.js');
+  const { isWarning } = await import('../bundle/warning.js');
+  const { terminologyFor } = await import('../features/temporal/declared.js');
+  const { readWarningExamples } = await import('../tasks/warning/examples.js');
   const { describeToken } = await import('../views/tokens.js');
   const { chooseBundle } = await import('./bundles.js');
   const { withEngine } = await import('./engine.js');
   const { loadSite } = await import('./site.js');
 
-  const { config, terminology } = loadSite(options.config);
+  const { config, environment, ...site } = loadSite(options.config);
   const bundle = chooseBundle(options, config);
   if (isNextVisit(bundle)) {
-    throw new ForechartError(
-      'invalid-input',
-      'This command is for onset models and the code audit, and next-visit is neither',
-    );
+    throw new ForechartError('invalid-input', 'This command is for every kind of model but next-visit');
   }
+  const declared = isWarning(bundle) ? bundle.description : undefined;
+  const terminology = terminologyFor(site.terminology, declared);
   const cohort = await readCohort(dir, { split, terminology });
-  const examples: Parameters<typeof cohortDrivers>[1] = isAudit(bundle)
-    ? await readAuditExamples(cohort, labelSources(bundle.description, cohort))
-    : (await readOnsetExamples(cohort, bundle.description.onset)).examples;
-  const bins = isAudit(bundle) ? {} : bundle.description.bins;
+  let examples: Parameters<typeof cohortDrivers>[1];
+  if (isAudit(bundle)) examples = await readAuditExamples(cohort, labelSources(bundle.description, cohort));
+  else if (!isWarning(bundle)) examples = (await readOnsetExamples(cohort, bundle.description.onset)).examples;
+  else {
+    const read = await readWarningExamples(cohort, bundle.description.warning, environment);
+    examples = read.examples.map((example) => ({ ...example, truth: [example.occurred] }));
+  }
+  const bins = 'bins' in bundle.description ? bundle.description.bins : {};
   const importance = isAudit(bundle) ? weightImportance(bundle) : undefined;
   if (examples.length === 0) throw new ForechartError('invalid-input', `Nobody in ${split} of ${dir} is predicted for`);
   const chosen = sample(examples, rows, seededRandom(1));
   const byLabel = await withEngine(options.device, async (engine) =>
-    cohortDrivers(await modelOf(bundle, engine), chosen),
+    cohortDrivers(await modelOf(bundle, engine, environment), chosen),
   );
 
   const outcomes = bundle.description.labels.map(({ code }, label) => ({
@@ -67,7 +73,7 @@ async function explain(dir: string, { split, rows, top, json, ...options }: Opti
     weights: importance?.[label]!.slice(0, top).map((one) => ({ ...one, meaning: terminology.title(one.name) ?? '' })),
     drivers: byLabel[label]!.slice(0, top).map((driver) => ({
       ...driver,
-      meaning: describeToken(driver.token, bins, terminology),
+      meaning: declared?.attributes[driver.token]?.name ?? describeToken(driver.token, bins, terminology),
     })),
   }));
   if (json) return console.log(JSON.stringify({ rows: chosen.length, outcomes }, null, 2));

@@ -9,6 +9,7 @@ import { evaluateCommand } from './evaluate.js';
 import { explainCommand } from './explain.js';
 import { nearestCommand } from './nearest.js';
 import { predictCommand } from './predict.js';
+import { rulesCommand } from './rules.js';
 import { scoreCommand } from './score.js';
 import { serveCommand } from './serve.js';
 import { trainCommand } from './train.js';
@@ -28,6 +29,7 @@ program.addCommand(evaluateCommand());
 program.addCommand(calibrateCommand());
 program.addCommand(explainCommand());
 program.addCommand(nearestCommand());
+program.addCommand(rulesCommand());
 program.addCommand(environmentCommand());
 
 try {

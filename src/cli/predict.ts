@@ -10,7 +10,7 @@ interface Options {
 
 async function predict(path: string, options: Options): Promise<void> {
   const { parseAsOf } = await import('../platform/time.js');
-  const { loadModels } = await import('../server/models.js');
+  const { loadModels, terminologyOf } = await import('../server/models.js');
   const { reviewChart } = await import('../server/review.js');
   const { loadServices } = await import('../server/services.js');
   const { readPatientFiles } = await import('../sources/fhir/files.js');
@@ -22,8 +22,10 @@ async function predict(path: string, options: Options): Promise<void> {
   const now = Date.now();
   const at = options.at === undefined ? undefined : parseAsOf(options.at, '--at');
   const encounterId = options.encounter?.replace(/^Encounter\//, '');
-  const { config, terminology } = loadSite(options.config);
-  const services = loadServices(config, await loadModels(config, startEngine({ device: 'cpu' })));
+  const { config, environment, ...site } = loadSite(options.config);
+  const models = await loadModels(config, startEngine({ device: 'cpu' }), environment);
+  const terminology = terminologyOf(models, site.terminology);
+  const services = loadServices(config, models);
 
   const choice = { patientId: options.patient?.replace(/^Patient\//, ''), encounterId };
   const { patientId, chart, gaps } = await readPatientFiles(path, choice);

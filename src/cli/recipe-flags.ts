@@ -1,12 +1,14 @@
 import { AUDIT_LEARNERS } from '../bundle/code-audit.js';
 import type { NextVisitBundle } from '../bundle/next-visit.js';
 import { ONSET_LEARNERS } from '../bundle/onset.js';
+import { WARNING_LEARNERS } from '../bundle/warning.js';
 import { ForechartError } from '../platform/errors.js';
 import { STARTER_TASKS } from '../tasks/task.js';
 import { type AuditRecipe, INPUTS_OF } from '../training/code-audit/recipe.js';
 import { LEARNERS, type NextVisitRecipe } from '../training/next-visit/recipe.js';
 import type { OnsetRecipe } from '../training/onset/recipe.js';
 import { readRecipe, type Recipe, starterRecipePath } from '../training/recipe.js';
+import type { WarningRecipe } from '../training/warning/recipe.js';
 
 /** The options of `train` that choose a recipe and change it. */
 export interface RecipeFlags {
@@ -22,6 +24,8 @@ export interface RecipeFlags {
   readonly preset?: NextVisitRecipe['transformer']['preset'];
   readonly pretrain?: readonly string[];
   readonly from?: string;
+  readonly budget?: number;
+  readonly essential?: true;
 }
 
 /** The paper's 60:40. */
@@ -130,10 +134,37 @@ function forAudit(recipe: AuditRecipe, flags: RecipeFlags): AuditRecipe {
   return { ...recipe, learner, inputs: INPUTS_OF[learner] ?? recipe.inputs, labels: Object.fromEntries(labels) };
 }
 
+function forWarning(recipe: WarningRecipe, flags: RecipeFlags): WarningRecipe {
+  const { from, pretrain, preset, calibration, embeddings } = flags;
+  refuse(recipe.task, {
+    '--from': from,
+    '--pretrain': pretrain,
+    '--preset': preset,
+    '--calibration': calibration,
+    '--embeddings': embeddings,
+  });
+  const { warning, search, elimination } = recipe;
+  if (!flags.labelFiles && warning.outcome.settings.length === 0) {
+    invalid(`--no-label-files is not for ${recipe.task}, whose outcome only label files give`);
+  }
+  return {
+    ...recipe,
+    warning: flags.labelFiles ? warning : { ...warning, outcome: { ...warning.outcome, labelFolder: undefined } },
+    search: {
+      ...search,
+      budgetSeconds: flags.budget ?? search.budgetSeconds,
+      learners: learnersAmong(WARNING_LEARNERS, recipe.task, flags) ?? search.learners,
+      imbalance: flags.underSample ? ['under-sample'] : search.imbalance,
+    },
+    elimination: { ...elimination, keep: flags.essential ? 'essential' : elimination.keep },
+  };
+}
+
 /** Throws unless the bundle has something that the recipe would start from. */
 export function checkStart(recipe: Recipe, { description }: NextVisitBundle, flags: RecipeFlags): void {
   const has = (['network', 'transformer'] as const).filter((name) => description[name]);
-  const learners: readonly string[] = 'onset' in recipe ? recipe.learners : [recipe.learner].flat();
+  const learners: readonly string[] =
+    'learner' in recipe ? [recipe.learner].flat() : 'onset' in recipe ? recipe.learners : [];
   if (!has.some((name) => learners.includes(name))) {
     const advice =
       has.length > 0 && !('onset' in recipe) ? `Add --learner ${has.join()}` : 'Name a model that has a transformer';
@@ -156,6 +187,8 @@ export function chooseRecipe(flags: RecipeFlags): Recipe {
     throw new ForechartError('invalid-input', `${path} is a recipe for ${read.task}, not ${task}`);
   }
   const recipe = { ...read, seed: flags.seed ?? read.seed };
+  if ('warning' in recipe) return forWarning(recipe, flags);
+  refuse(recipe.task, { '--budget': flags.budget, '--essential': flags.essential });
   if ('onset' in recipe) return forOnset(recipe, flags);
   refuse(recipe.task, { '--embeddings': flags.embeddings });
   return recipe.task === 'next-visit' ? forNextVisit(recipe, flags) : forAudit(recipe, flags);

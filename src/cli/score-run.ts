@@ -1,9 +1,12 @@
 // What `forechart score` does. It is loaded only when that command runs.
 
 import { existsSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { join, resolve } from 'node:path';
+import { isWarning } from '../bundle/warning.js';
 import { formatCount } from '../evaluation/table.js';
+import { terminologyFor } from '../features/temporal/declared.js';
 import { ForechartError } from '../platform/errors.js';
+import { checkCsvPath } from '../platform/files.js';
 import { parseAsOf } from '../platform/time.js';
 import { scoreToCsv } from '../population/score.js';
 import { modelOf } from '../scoring/model.js';
@@ -17,6 +20,7 @@ import { type BundleOptions, chooseBundle } from './bundles.js';
 import { readCohorts } from './cohorts.js';
 import { withEngine } from './engine.js';
 import { loadSite } from './site.js';
+import { planWarnings } from './warnings.js';
 
 export interface ScoreOptions extends BundleOptions, AuditOptions {
   readonly at: string;
@@ -34,18 +38,19 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
   if (out && findings && resolve(out) === resolve(findings)) {
     throw new ForechartError('invalid-input', '--out and --findings name the same file');
   }
-  const { config, terminology } = loadSite(options.config);
+  const { config, environment, ...site } = loadSite(options.config);
   const bundle = chooseBundle(options, config);
-  const audit = planAudit(options, at, bundle.description.task, config);
-  if (out === undefined && !audit) {
+  const terminology = terminologyFor(site.terminology, isWarning(bundle) && bundle.description);
+  const findAll = (isWarning(bundle) ? planWarnings : planAudit)(options, at, bundle.description.task, config);
+  if (out === undefined && !findAll) {
     throw new ForechartError(
       'invalid-input',
-      'Give --out FILE.csv; or for code-audit, --findings FILE.csv or --worklist',
+      'Give --out FILE.csv; or for code-audit or an early warning, --findings FILE.csv; or for code-audit, --worklist',
     );
   }
 
   await withEngine(options.device, async (engine) => {
-    const model = { ...(await modelOf(bundle, engine)), version: bundle.version };
+    const model = { ...(await modelOf(bundle, engine, environment)), version: bundle.version };
     const people = await readPeople(input, options.split, terminology);
     if (out !== undefined) {
       const { rows, outOfRange } = await scoreToCsv(model, people, at, out);
@@ -56,15 +61,8 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
         );
       }
     }
-    await audit?.(model, people, terminology);
+    await findAll?.(model, people, terminology);
   });
-}
-
-function checkCsvPath(path: string | undefined, flag: string): void {
-  if (path === undefined) return;
-  if (!/\.csv$/i.test(path)) throw new ForechartError('invalid-input', `${flag} must name a .csv file`);
-  if (!existsSync(dirname(path)))
-    throw new ForechartError('invalid-input', `There is no folder ${dirname(path)} for ${flag}`);
 }
 
 async function readPeople(input: string, split: string | undefined, terminology: Terminology): Promise<Timeline[]> {

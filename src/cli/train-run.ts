@@ -6,6 +6,8 @@ import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
 import { assertReplaceable, writeBundle } from '../bundle/write.js';
 import { formatAttrition } from '../evaluation/format-onset.js';
 import { formatReport } from '../evaluation/format.js';
+import { formatWarningAttrition } from '../evaluation/warning/format.js';
+import { terminologyFor } from '../features/temporal/declared.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkCodes } from '../tasks/onset/check.js';
 import type { DeviceChoice } from '../tensor/devices.js';
@@ -15,7 +17,9 @@ import { formatBlends } from '../training/next-visit/card.js';
 import type { NextVisitRecipe } from '../training/next-visit/recipe.js';
 import { formatCandidates } from '../training/onset/card.js';
 import { splitPeople } from '../training/splits.js';
-import { isNextVisitTraining, isOnsetTraining, train } from '../training/train.js';
+import { isNextVisitTraining, isOnsetTraining, isWarningTraining, train } from '../training/train.js';
+import { formatChoices } from '../training/warning/card.js';
+import { checkWarningRecipe } from '../training/warning/check.js';
 import { writeAmended } from './amend.js';
 import { chooseBundle } from './bundles.js';
 import { readCohorts } from './cohorts.js';
@@ -38,8 +42,10 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
   if (options.addLabel) return runAddLabels(dirs, options.addLabel, options);
   const recipe = chooseRecipe(options);
   assertReplaceable(options.out);
-  const { config, terminology } = loadSite(options.config);
+  const { config, environment, ...site } = loadSite(options.config);
+  const terminology = terminologyFor(site.terminology, 'warning' in recipe && recipe.library);
   if ('onset' in recipe) checkCodes(recipe.onset, terminology);
+  if ('warning' in recipe) checkWarningRecipe(recipe, terminology, environment);
   const from = options.from === undefined ? undefined : startingPoint(chooseBundle({ model: options.from }, config));
   if (from) checkStart(recipe, from, options);
   const out = resolve(options.out);
@@ -57,6 +63,8 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
         checkpoint: join(dirname(out), checkpoints),
         pretraining,
         from,
+        environment,
+        onWarningAttrition: (attrition) => print(formatWarningAttrition(attrition)),
         onAttrition: (attrition) => attrition.map(formatAttrition).forEach(print),
       }),
     );
@@ -70,6 +78,7 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
   if (isOnsetTraining(training))
     print(formatCandidates(training.record.candidates, training.bundle.description.learners));
   if (isNextVisitTraining(training)) formatBlends(training.record).forEach(print);
+  if (isWarningTraining(training)) formatChoices(training.record).forEach(print);
   record.reports.map(formatReport).forEach(print);
   const { lookbackDays } = 'onset' in bundle.description ? bundle.description.inputs : bundle.description;
   const windows = Object.entries(lookbackDays).map(([kind, days]) => `${kind} ${days}`);
@@ -88,6 +97,8 @@ function startingPoint(bundle: ReturnType<typeof chooseBundle>): NextVisitBundle
 async function runAddLabels(dirs: readonly string[], codes: readonly string[], options: TrainOptions): Promise<void> {
   const { from, learner, pretrain, preset, calibration, starter } = options;
   refuse('--add-label', {
+    '--budget': options.budget,
+    '--essential': options.essential,
     '--learner': learner,
     '--pretrain': pretrain,
     '--preset': preset,

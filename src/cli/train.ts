@@ -1,6 +1,6 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import { STARTER_TASKS } from '../tasks/task.js';
-import { deviceOption, parseCategories } from './options.js';
+import { deviceOption, parseCategories, parseCount } from './options.js';
 import type { TrainOptions } from './train-run.js';
 
 export function trainCommand(): Command {
@@ -13,7 +13,8 @@ export function trainCommand(): Command {
     .option(
       '--learner <names>',
       "in place of the recipe's, with commas. Next-visit: logistic,network,transformer,recurrent, or forest. " +
-        'Onset: logistic,boosted,bigru,transformer. Code audit: one of logistic, boosted, forest, network',
+        'Onset: logistic,boosted,bigru,transformer. Early warning: logistic,boosted,forest. ' +
+        'Code audit: one of logistic, boosted, forest, network',
       (text) => [...new Set(text.split(',').map((name) => name.trim().toLowerCase()))],
     )
     .option(
@@ -36,12 +37,18 @@ export function trainCommand(): Command {
     )
     .option(
       '--no-label-files',
-      "onset and code audit: derive labels by the task's rules, even where the cohort has label files",
+      "onset, early warning and code audit: derive labels by the task's rules, even where the cohort has label files",
     )
     .option('--under-sample', "fit on the paper's share of negatives; probabilities stay at natural prevalence")
+    .option(
+      '--budget <seconds>',
+      "early warning: how long the search for a model may take, in place of the recipe's",
+      parseCount,
+    )
+    .option('--essential', 'early warning: keep only the features that backward elimination leaves')
     .option('--seed <n>', "in place of the recipe's", parseSeed)
     .option('--starter', 'mark the bundle as trained on public cohorts')
-    .option('--config <file>', "the site's config, for its local code systems")
+    .option('--config <file>', "the site's config, for its local code systems, and its air quality and weather")
     .addOption(deviceOption())
     .action(async (dirs: string[], options: TrainOptions) => (await import('./train-run.js')).runTrain(dirs, options));
 }

@@ -46,8 +46,9 @@ export async function* tour({ url, fhirUrl, fixtures }: Demo): AsyncGenerator<st
   for (const fixture of fixtures) {
     const call = hookCallFor(url, fixture, { fhirServer: fhirUrl });
     const cards = await requestCards(call);
-    if (call.body.hook === 'patient-view')
-      cards.push(...(await requestCards({ ...call, url: `${url}/cds-services/onset-risk` })));
+    for (const service of call.body.hook === 'patient-view' ? ['onset-risk', 'early-warning'] : []) {
+      cards.push(...(await requestCards({ ...call, url: `${url}/cds-services/${service}` })));
+    }
     if (cards.length > 0) example ??= asCurl(call);
     const about = fixture.patient.text?.div.replace(/<[^>]*>/g, '') ?? '';
     yield `== ${fixture.patient.id} (${call.body.hook})\n${about}\n\n${renderCards(cards) || 'No card.'}\n`;

@@ -42,6 +42,17 @@ export function onsetTables({ outcomes, comparison, expectedOverObserved }: Onse
   ];
 }
 
+export function attritionTable(title: string, people: number, removed: Readonly<Attrition['removed']>): string {
+  let left = people;
+  return formatTable(
+    [title, 'people removed', 'people left'],
+    [
+      ['everyone', '', formatCount(people)],
+      ...removed.map((step) => [step.rule, formatCount(step.people), formatCount((left -= step.people))]),
+    ],
+  );
+}
+
 export function formatAttrition({
   cohort,
   outcome,
@@ -61,13 +72,6 @@ export function formatAttrition({
     rowsInGap > 0 && `Another ${formatCount(rowsInGap)} rows were left out for an onset within the gap.`,
     shortfall,
   ];
-  let left = people;
-  const table = formatTable(
-    [`${cohort}, ${outcome}, by ${labels}`, 'people removed', 'people left'],
-    [
-      ['everyone', '', formatCount(people)],
-      ...removed.map((step) => [step.rule, formatCount(step.people), formatCount((left -= step.people))]),
-    ],
-  );
+  const table = attritionTable(`${cohort}, ${outcome}, by ${labels}`, people, removed);
   return `${table}\n\n${sentences.filter(Boolean).join(' ')}`;
 }

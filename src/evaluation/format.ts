@@ -4,9 +4,12 @@ import { auditTables } from './format-code-audit.js';
 import { nextVisitTables } from './format-next-visit.js';
 import { onsetTables } from './format-onset.js';
 import { formatCount, formatTable } from './table.js';
+import { warningTables } from './warning/format.js';
 
 export function formatReport(report: Report): string {
-  const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} ${report.task === 'onset' ? 'rows' : 'visits'}`;
+  const unit = report.task === 'onset' || report.task === 'warning' ? 'rows' : 'visits';
+  const heading = `${report.cohort}, ${report.split}: ${formatCount(report.rows)} ${unit}`;
+  if (report.task === 'warning') return [heading, ...(report.rows > 0 ? warningTables(report) : [])].join('\n\n');
   if (report.task === 'onset') return [heading, ...onsetTables(report)].join('\n\n');
   return [heading, ...(report.task === 'next-visit' ? nextVisitTables(report) : auditTables(report))].join('\n\n');
 }

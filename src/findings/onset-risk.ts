@@ -1,11 +1,12 @@
 import { TOP_PERCENTS, usualRiskAt } from '../bundle/onset.js';
-import { DAY_MS } from '../platform/time.js';
 import type { Driver, Model } from '../scoring/model.js';
+import { kindOf } from '../tasks/codes.js';
 import type { Outcome } from '../tasks/onset/definition.js';
 import { groundsFor, isExplained, meets, onsetOf, personFault } from '../tasks/onset/rules.js';
-import { ageInYears, type EventKind, type Timeline } from '../timeline/timeline.js';
+import { ageInYears, type Timeline } from '../timeline/timeline.js';
 import { type Indicator, support } from './audit/indicator.js';
-import { type Finding, hasWholeDiagnoses, limitsOf, type Report, strongestDrivers } from './finding.js';
+import { type Finding, hasWholeDiagnoses, type Report, strongestDrivers } from './finding.js';
+import { limitsWithin, lookbackOf } from './lookback.js';
 
 const DRIVERS_SHOWN = 3;
 
@@ -38,21 +39,6 @@ export interface OnsetReport extends Report<HighRisk> {
   readonly notAssessed: readonly string[];
 }
 
-/** How far back a task reads each kind of event: its model does, and its requirements and exclusions do. */
-export function lookbackOf({ lookbackDays, onset }: Model): Partial<Record<EventKind, number>> {
-  const { requires = [], outcomes = {} } = onset?.onset ?? {};
-  const criteria = [...requires, ...Object.values(outcomes).flatMap((outcome) => outcome.exclusions)];
-  const lookback = { ...lookbackDays };
-  for (const { codes, withinDays = Infinity } of criteria) {
-    for (const kind of codes.map(kindOf)) lookback[kind] = Math.max(lookback[kind] ?? 0, withinDays);
-  }
-  return lookback;
-}
-
-const KINDS: Partial<Record<string, EventKind>> = { ICD10CM: 'diagnosis', LOINC: 'measurement', RxNorm: 'drug' };
-const kindOf = (token: string): EventKind => KINDS[token.split('/')[0]!] ?? 'procedure';
-const lookbacks = new WeakMap<Model, ReturnType<typeof lookbackOf>>();
-
 /** The exclusions that apply, and as indicators those of them that point to the disease itself. */
 function screen(outcome: Outcome, timeline: Timeline, at: number): { excluded: boolean; indicators: Indicator[] } {
   const applying = outcome.exclusions
@@ -83,14 +69,7 @@ export async function findOnsetRisks(
 ): Promise<OnsetReport> {
   const { onset: definition, labels, inputs } = model.onset!;
   const scores = await model.score(timeline, { at });
-  if (!lookbacks.has(model)) lookbacks.set(model, lookbackOf(model));
-  const lookback = lookbacks.get(model)!;
-  const limits = limitsOf(
-    timeline,
-    [...(Object.keys(lookback) as EventKind[]), ...(inputs.admissionDays ? (['visit'] as const) : [])],
-    ({ kind, time = at }) => time <= at && at - time <= (lookback[kind as EventKind] ?? Infinity) * DAY_MS,
-    scores.outOfRange,
-  );
+  const limits = limitsWithin(lookbackOf(model), inputs.admissionDays > 0, timeline, at, scores.outOfRange);
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
   const report = { findings: [] as HighRisk[], undiagnosed: [] as Undiagnosed[], notAssessed: [] as string[] };
   const whole = limits.unread.length === 0;

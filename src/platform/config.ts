@@ -38,6 +38,8 @@ const configSchema = z
     databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
     models: z.record(text, text.nullable()).default({}),
+    /** By early-warning task, the file in which clinicians have reviewed its rules. */
+    rules: z.record(text, text).default({}),
     /** A folder that `forechart environment import` fills. */
     environment: text.optional(),
     /** Laid over the files in cds-services/, and checked with them. */
@@ -80,6 +82,7 @@ function readConfigFile(path: string): Config {
   return {
     ...config,
     models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, dir && beside(dir)])),
+    rules: Object.fromEntries(Object.entries(config.rules).map(([task, file]) => [task, beside(file)])),
     environment: config.environment && beside(config.environment),
     terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
   };

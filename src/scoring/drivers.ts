@@ -11,10 +11,14 @@ export interface Driver {
   readonly subject: string;
   /** For an onset model: the subject with its result's bin or answer, such as `LOINC/8480-6#7`. */
   readonly token?: string;
+  /** For an early-warning model, whose subjects are the keys of its attributes: the attribute in plain words. */
+  readonly name?: string;
   /** Its share of the margin, in log-odds before calibration. */
   readonly contribution: number;
   /** The chart entries behind it, oldest first. */
   readonly events: readonly TimelineEvent[];
+  /** The ids of the visits behind it. */
+  readonly visits?: readonly string[];
 }
 
 /** A subject that the chart has and the model uses. */

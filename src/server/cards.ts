@@ -1,4 +1,5 @@
 import { auditCodes } from '../findings/audit/code-audit.js';
+import { findWarning } from '../findings/early-warning.js';
 import type { Occasion } from '../findings/finding.js';
 import { findLikelyDiagnoses } from '../findings/likely/likely-diagnoses.js';
 import { findOnsetRisks } from '../findings/onset-risk.js';
@@ -8,6 +9,7 @@ import type { Timeline } from '../timeline/timeline.js';
 import { codeAuditCards } from '../views/audit/cards.js';
 import { auditRecord } from '../views/audit/record.js';
 import type { CardView } from '../views/card.js';
+import { earlyWarningCards } from '../views/early-warning-cards.js';
 import { likelyDiagnosesCards } from '../views/likely-diagnoses-card.js';
 import { onsetRiskCards } from '../views/onset-risk-cards.js';
 import type { Service } from './services.js';
@@ -32,8 +34,14 @@ export async function cardsFor(
     );
     return { views: onsetRiskCards(reports, service.cardLimit, terminology) };
   }
-  const model = service.models[0]!;
   const { patientId } = timeline;
+  if (service.task === 'warning') {
+    const reports = await Promise.all(
+      service.models.map((model) => findWarning(model, timeline, occasion.at, service)),
+    );
+    return { views: reports.flatMap((report) => earlyWarningCards(report, { patientId, encounterId })) };
+  }
+  const model = service.models[0]!;
   if (service.task === 'next-visit') {
     const report = await findLikelyDiagnoses(model, terminology, timeline, occasion, service);
     return { views: likelyDiagnosesCards(report, { patientId, encounterId }, terminology) };

@@ -5,7 +5,7 @@ import { type Review, reviewOf } from '../views/review.js';
 import { cardsFor } from './cards.js';
 import type { Service } from './services.js';
 
-const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'code-audit'];
+const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'warning', 'code-audit'];
 
 /** Every service's cards for one chart, outside any hook: as of now, a date, or an encounter. */
 export async function reviewChart(

@@ -5,12 +5,13 @@ import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
+import { siteEnvironment } from '../sources/environment/load.js';
 import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
 import { createApp } from './app.js';
-import { loadModels } from './models.js';
+import { loadModels, terminologyOf } from './models.js';
 import { loadServices } from './services.js';
 
 export interface ServerOptions {
@@ -39,10 +40,12 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const advice = `To listen on ${host}, add "clients" to the config, so that every call needs a JWT`;
     throw new ForechartError('invalid-config', `With no clients, Forechart listens on loopback only. ${advice}.`);
   }
-  const terminology = loadSiteTerminology(config.terminology);
+  const siteTerminology = loadSiteTerminology(config.terminology);
+  const environment = siteEnvironment(config, { onReloadError: ({ message }) => logger.error(message) });
   // An idle engine holds nothing open, so a failure below need not close it.
   const engine = startEngine({ device: options.device ?? 'cpu' });
-  const models = await loadModels(config, engine);
+  const models = await loadModels(config, engine, environment);
+  const terminology = terminologyOf(models, siteTerminology);
   const services = loadServices(config, models);
   const store = await Store.open({ dataDir, databaseUrl: config.databaseUrl });
 

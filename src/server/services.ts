@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { z } from 'zod';
 import { TOP_PERCENTS } from '../bundle/onset.js';
+import { WARNING_PERCENTS } from '../bundle/warning.js';
 import { AUDIT_RULES } from '../findings/audit/code-audit.js';
 import { SENSITIVE_GROUPS } from '../findings/card-rules.js';
-import { lookbackOf } from '../findings/onset-risk.js';
+import { lookbackOf } from '../findings/lookback.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import { shippedPath } from '../platform/paths.js';
@@ -48,6 +49,12 @@ const definitionSchema = z
       cardLimit: count.min(1),
     }),
     common.extend({
+      task: z.literal('warning'),
+      thresholds: z.strictObject({ topPercent: z.literal(WARNING_PERCENTS) }),
+      ruleLimit: count,
+      unreviewedRules: z.boolean(),
+    }),
+    common.extend({
       task: z.literal('code-audit'),
       thresholds: z.strictObject({ withCriterion: probability, withIndicator: probability.nullish() }),
       cardLimit: count.min(1),
@@ -62,14 +69,14 @@ const definitionSchema = z
       ['Patient/', 'Condition?'].every((start) => required.some((key) => prefetch[key]?.startsWith(start))),
     { path: ['required'], message: 'must name keys of prefetch, among them the Patient and the Conditions' },
   )
-  .refine(({ task, prefetch }) => task === 'next-visit' || Boolean(prefetch.labs), {
+  .refine(({ task, prefetch }) => task === 'next-visit' || task === 'warning' || Boolean(prefetch.labs), {
     path: ['prefetch', 'labs'],
     message: 'cannot be switched off: every chart would look normal',
   });
 
 export type Service = z.output<typeof definitionSchema> & {
   readonly id: string;
-  /** The task's model, or for `onset` every onset model. */
+  /** The task's model, or for `onset` and `warning` every model of that kind. */
   readonly models: readonly Model[];
   readonly version: string;
   /** The prefetch templates that these have a use for. */
@@ -78,7 +85,9 @@ export type Service = z.output<typeof definitionSchema> & {
 };
 
 function assemble(id: string, definition: z.output<typeof definitionSchema>, all: Models): Service {
-  const models = [...all.values()].filter(({ task, onset }) => definition.task === (onset ? 'onset' : task));
+  const models = [...all.values()].filter(
+    ({ task, onset, warning }) => definition.task === (onset ? 'onset' : warning ? 'warning' : task),
+  );
   const lookbacks = models.map(lookbackOf);
   // The audit's criteria read all that it asks for. Otherwise, data that no model reads is not moved.
   const isRead = ({ kind }: Query): boolean =>

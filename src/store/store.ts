@@ -3,6 +3,7 @@ import { AccessLog } from './access-log.js';
 import type { Database, Db } from './database.js';
 import { ReviewCases } from './review-cases.js';
 import { Reviews } from './reviews.js';
+import { type RuleTally, tallyRules } from './rule-tally.js';
 import { openSqlite } from './sqlite.js';
 import type { Tables } from './tables.js';
 import { Worklist } from './worklist.js';
@@ -86,6 +87,11 @@ export class Store {
           .execute();
       }
     });
+  }
+
+  /** By the id of a rule, how the early warnings that showed it were received. */
+  tallyRules(task: string): Promise<Map<string, RuleTally>> {
+    return tallyRules(this.db, task);
   }
 
   /** Marks a JWT as used until it expires. False if it already was. */

@@ -1,6 +1,6 @@
 import type { Timeline, TimelineEvent, Visit } from '../timeline/timeline.js';
 
-/** The tasks that are built in. An onset task is a file, under any other name. */
+/** The tasks that are built in. An onset or early-warning task is a file, under any other name. */
 export const TASKS = ['next-visit', 'code-audit'] as const;
 export type Task = (typeof TASKS)[number];
 
@@ -20,4 +20,4 @@ export interface Example extends Occasion {
 }
 
 /** The tasks that have a recipe and a starter model in models/. */
-export const STARTER_TASKS = ['next-visit', 'onset-1y', 'onset-3y', 'code-audit'] as const;
+export const STARTER_TASKS = ['next-visit', 'onset-1y', 'onset-3y', 'code-audit', 'airway-hospital-use'] as const;

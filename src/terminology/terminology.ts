@@ -96,6 +96,20 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
   };
 }
 
+/** The same, but a result of one of these tests, each as `SYSTEM/CODE`, is taken as it is if nothing maps it. */
+export function withLocalTests(terminology: Terminology, tests: readonly string[]): Terminology {
+  if (tests.length === 0) return terminology;
+  const tokens = new Set(tests);
+  return {
+    ...terminology,
+    measurement(codings, quantity) {
+      const mapped = terminology.measurement(codings, quantity);
+      const own = codings.map(({ system, code }) => `${system}/${code}`).find((token) => tokens.has(token));
+      return own === undefined || 'code' in mapped ? mapped : { code: own, value: quantity?.value };
+    },
+  };
+}
+
 function title(token: string): string | undefined {
   const [prefix, code = ''] = token.split('/');
   if (prefix === 'ICD10CM') return icd10cmTitle(code);

@@ -15,3 +15,8 @@ export function notInHospital(events: readonly TimelineEvent[], visits: readonly
 }
 
 const visitEnd = ({ start, end, state }: Visit, at: number): number => end ?? (state === 'open' ? at : start);
+
+/** Whether a visit is a stay may show only once it has ended. */
+export function isOverBy({ start, end = start, state }: Visit, at: number): boolean {
+  return state === 'finished' && end <= at;
+}

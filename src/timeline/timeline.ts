@@ -150,6 +150,14 @@ export function knownAt(timeline: Timeline, at: number): TimelineEvent[] {
   return timeline.events.filter((event) => event.known <= at);
 }
 
+export function firstRecordOf({ events, visits }: Timeline): number {
+  return Math.min(events[0]?.time ?? Infinity, visits[0]?.start ?? Infinity);
+}
+
+export function lastRecordOf({ events, visits }: Timeline): number {
+  return Math.max(events.at(-1)?.time ?? -Infinity, visits.at(-1)?.start ?? -Infinity);
+}
+
 export function ageInYears(timeline: Timeline, at: number): number | undefined {
   return timeline.birth === undefined || timeline.birth > at ? undefined : (at - timeline.birth) / YEAR_MS;
 }

@@ -7,7 +7,8 @@ import type { Range } from '../features/ranges.js';
 import { auditCardText } from './code-audit/card.js';
 import { nextVisitCardText } from './next-visit/card.js';
 import { onsetCardText } from './onset/card.js';
-import { isNextVisitTraining, isOnsetTraining, type Training } from './train.js';
+import { isNextVisitTraining, isOnsetTraining, isWarningTraining, type Training } from './train.js';
+import { warningCardText } from './warning/card.js';
 
 /** Credit and known faults of the public cohorts, by their `dataset_name`. */
 const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }>> = {
@@ -34,6 +35,10 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
     caution:
       'Fatty liver is far commoner in this cohort than in a clinic. It has ten diagnoses, HDL, BMI and systolic pressure, and no drugs. Many of its people have no blood pressure on record, so merely having one moves a score. Its diastolic pressures repeat the systolic ones and are not used.',
   },
+  'icu-48h': {
+    source: 'PhysioNet/Computing in Cardiology Challenge 2012, under the Open Data Commons Attribution License.',
+    caution: 'Its tests have local codes and no units, so the model reads no other source.',
+  },
   nhanes: {
     source:
       'National Health and Nutrition Examination Survey, 2005 to 2018, National Center for Health Statistics (NCHS). Public use: statistical analysis only, no re-identification.',
@@ -49,11 +54,14 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
 
 /** What a card says that depends on the task. */
 export interface CardText {
+  /** What it predicts for, if that is not its labels. */
+  readonly subject?: string;
   readonly output: string;
   readonly method: string;
   readonly purpose: string;
   readonly lookbackDays: Lookback;
   readonly blindTo: string;
+  readonly readsRace?: boolean;
   /** What a training row is. */
   readonly rows: string;
   /** Its reports are broken down by subgroup. */
@@ -65,6 +73,7 @@ export interface CardText {
 }
 
 function textOf(training: Training): CardText {
+  if (isWarningTraining(training)) return warningCardText(training.bundle, training.record);
   if (isOnsetTraining(training)) return onsetCardText(training.bundle, training.record);
   if (isNextVisitTraining(training)) return nextVisitCardText(training.bundle, training.record);
   return auditCardText(training.bundle, training.record);
@@ -79,7 +88,7 @@ export function modelCard(training: Training): string {
   const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} (${formatCount(days)} days)`);
   const sections = {
     Details: [
-      `For ${labels.length > 1 ? `each of ${labels.length} ICD-10-CM categories` : labels[0]!.code}, ${text.output}. ${text.method}`,
+      `For ${text.subject ?? (labels.length > 1 ? `each of ${labels.length} ICD-10-CM categories` : labels[0]!.code)}, ${text.output}. ${text.method}`,
       `Inputs: age, sex, and these events, as far back as is shown: ${inputs.join(', ')}. ${text.blindTo}`.trimEnd(),
       starter
         ? 'This is a starter model, trained by the Forechart project on public cohorts.'
@@ -101,7 +110,7 @@ export function modelCard(training: Training): string {
       ...record.notes,
     ],
     'Fairness process': [
-      `Race, ethnicity and marital status are not inputs${lookbackDays.insurance ? ', but insurance is' : ', nor is insurance'}. ` +
+      `${text.readsRace ? "Race is read, to count the provider's patients who share it. Ethnicity" : 'Race, ethnicity'} and marital status are not inputs${lookbackDays.insurance ? ', but insurance is' : ', nor is insurance'}. ` +
         (text.subgroups && record.reports.length > 0
           ? 'Performance is given by age, sex and race below. '
           : 'Performance has not been measured by subgroup. ') +

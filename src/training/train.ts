@@ -1,5 +1,6 @@
 import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
 import { isOnset } from '../bundle/onset.js';
+import { isWarning } from '../bundle/warning.js';
 import { evaluate, type Report } from '../evaluation/evaluate.js';
 import { ForechartError } from '../platform/errors.js';
 import type { Cohort } from '../sources/meds/meds.js';
@@ -8,6 +9,7 @@ import { type AuditTraining, trainAudit } from './code-audit/train.js';
 import { type NextVisitRecord, type NextVisitRun, trainNextVisit } from './next-visit/train.js';
 import { type OnsetRun, trainOnset } from './onset/train.js';
 import type { Recipe } from './recipe.js';
+import { trainWarning, type WarningRun } from './warning/train.js';
 
 interface NextVisitTraining {
   readonly bundle: NextVisitBundle;
@@ -15,12 +17,17 @@ interface NextVisitTraining {
 }
 
 type OnsetTraining = Awaited<ReturnType<typeof trainOnset>>;
+type WarningTraining = Awaited<ReturnType<typeof trainWarning>>;
 
 /** A model, and what its bundle records of its training, as `metrics.json`. */
-export type Training = NextVisitTraining | AuditTraining | OnsetTraining;
+export type Training = NextVisitTraining | AuditTraining | OnsetTraining | WarningTraining;
 
 export function isOnsetTraining(training: Training): training is OnsetTraining {
   return isOnset(training.bundle);
+}
+
+export function isWarningTraining(training: Training): training is WarningTraining {
+  return isWarning(training.bundle);
 }
 
 export function isNextVisitTraining(training: Training): training is NextVisitTraining {
@@ -31,11 +38,15 @@ export function isNextVisitTraining(training: Training): training is NextVisitTr
 export async function train(
   cohorts: readonly Cohort[],
   recipe: Recipe,
-  { starter = false, ...run }: OnsetRun & NextVisitRun & { readonly starter?: boolean },
+  { starter = false, ...run }: OnsetRun & NextVisitRun & WarningRun & { readonly starter?: boolean },
 ): Promise<Training> {
   assertUsable(cohorts);
   const { bundle, record } =
-    'onset' in recipe ? await trainOnset(cohorts, recipe, run) : await trainBuiltIn(cohorts, recipe, run);
+    'warning' in recipe
+      ? await trainWarning(cohorts, recipe, run)
+      : 'onset' in recipe
+        ? await trainOnset(cohorts, recipe, run)
+        : await trainBuiltIn(cohorts, recipe, run);
   const description = { ...bundle.description, starter, cohorts: cohorts.map(({ name }) => name) };
   const notes = [...record.notes];
   if (run.from) {

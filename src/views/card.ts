@@ -1,7 +1,7 @@
 // The wire types of https://cds-hooks.hl7.org/#card-attributes, as far as we send them.
 
 import { randomUUID } from 'node:crypto';
-import type { Coding, Condition, FhirResource } from 'fhir/r4.js';
+import type { Coding, Condition, FhirResource, Task } from 'fhir/r4.js';
 import type { Terminology } from '../terminology/terminology.js';
 
 export const ICD10CM_SYSTEM = 'http://hl7.org/fhir/sid/icd-10-cm';
@@ -28,7 +28,13 @@ export interface Card {
 export interface CardView {
   readonly card: Card;
   /** `task` is there where a service has several. A possibly undiagnosed disease has no probability. */
-  readonly findings: readonly { readonly code: string; readonly probability?: number; readonly task?: string }[];
+  readonly findings: readonly {
+    readonly code: string;
+    readonly probability?: number;
+    readonly task?: string;
+    /** The ids of the rules that an early warning showed. */
+    readonly rules?: readonly string[];
+  }[];
   /** Equal for two cards that say the same on the same grounds, though their probabilities drift by the day. */
   readonly substance: string;
 }
@@ -90,5 +96,18 @@ export function suggestCode(
     encounter: { reference: `Encounter/${encounterId}` },
   };
   // Epic shows the action's description in place of the label, and would preselect `isRecommended`.
+  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
+}
+
+/** https://hl7.org/fhir/R4/task.html. The EHR chooses its owner. */
+export function suggestTask(label: string, { patientId, encounterId }: Subject, content: Partial<Task>): Suggestion {
+  const resource: Task = {
+    resourceType: 'Task',
+    status: 'requested',
+    intent: 'order',
+    for: { reference: `Patient/${patientId}` },
+    ...(encounterId !== undefined && { encounter: { reference: `Encounter/${encounterId}` } }),
+    ...content,
+  };
   return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
 }

@@ -30,14 +30,24 @@ export async function riskAssessment(
       `The model is for people ${describeCohort(rules)}. This patient is not one, so its number means nothing.`,
     );
   }
+  const warning = model.warning?.description.warning;
+  const fault = model.warning?.cohortFault(timeline, at);
+  if (fault) {
+    const cohort = `The model is for patients with ${warning!.cohort.name}`;
+    sentences.push(`${cohort}. This patient is outside that cohort (${fault}), so its number means nothing.`);
+  }
+  if (warning?.outcome.caveat) sentences.push(warning.outcome.caveat);
   const generated = await scores.generate?.();
   if (generated)
     sentences.push(`Generated next visit, in order of priority: ${generated.join(', ') || 'no diagnosis'}.`);
   const notes = sentences.map((sentence) => ({ text: escapeMarkdown(sentence) }));
-  const window = rules && windowOf(rules, at);
+  const span = rules ?? (warning && { gapDays: 0, horizonDays: warning.horizonDays });
+  const window = span && windowOf(span, at);
+  const outcomeFor = (code: string): CodeableConcept =>
+    warning ? { coding: [{ system: 'urn:forechart:outcome', code, display: warning.outcome.name }] } : outcomeOf(code);
   const whenPeriod = window && { start: new Date(window.start).toISOString(), end: new Date(window.end).toISOString() };
   const prediction = scores.codes
-    .map((code, label) => ({ outcome: outcomeOf(code), probabilityDecimal: scores.probabilities[label]!, whenPeriod }))
+    .map((code, label) => ({ outcome: outcomeFor(code), probabilityDecimal: scores.probabilities[label]!, whenPeriod }))
     .filter(({ probabilityDecimal }) => !Number.isNaN(probabilityDecimal));
   return {
     resourceType: 'RiskAssessment',

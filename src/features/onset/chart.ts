@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DAY_MS } from '../../platform/time.js';
 import { HABITS } from '../../terminology/answers.js';
+import { isOverBy } from '../../timeline/hospital.js';
 import { ageInYears, EVENT_KINDS, type Sex, type Timeline, type Visit } from '../../timeline/timeline.js';
 import type { Extent } from '../feature.js';
 import { historyOf, type Trail } from '../history.js';
@@ -43,10 +44,8 @@ export function onsetChart(timeline: Timeline, at: number, inputs: Inputs): Onse
     age: without.includes('age') ? undefined : ageInYears(timeline, at),
     sex: without.includes('sex') ? undefined : timeline.sex,
     trails: historyOf(timeline, { at }, lookbackDays).trails.filter(isRead),
-    // Whether a visit is a stay may show only once it has ended.
     admissions: timeline.visits.filter(
-      ({ code, start, end = start, state }) =>
-        code !== 'Visit/OP' && state === 'finished' && end <= at && at - start < admissionDays * DAY_MS,
+      (visit) => visit.code !== 'Visit/OP' && isOverBy(visit, at) && at - visit.start < admissionDays * DAY_MS,
     ),
     withValues: !without.includes('values'),
   };

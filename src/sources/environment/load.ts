@@ -64,3 +64,11 @@ export function loadEnvironment(dir: string, { clock = Date.now, onReloadError }
     daily: (variable, position, first, last) => current().daily(variable, position, first, last),
   };
 }
+
+/** That of the config's `environment`. */
+export function siteEnvironment(
+  { environment }: { readonly environment?: string },
+  options?: LoadOptions,
+): Environment {
+  return environment === undefined ? NO_ENVIRONMENT : loadEnvironment(environment, options);
+}

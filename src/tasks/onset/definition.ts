@@ -2,27 +2,10 @@
 
 import { z } from 'zod';
 import { parseSpan } from '../../platform/time.js';
-import { readValueSetMembers } from '../../terminology/value-sets.js';
+import { codes, someCodes } from '../codes.js';
 
 const days = z.int().positive();
 const name = z.string().min(1).max(120);
-
-const token = z
-  .string()
-  .regex(
-    /^(?:ICD10CM\/[A-Z][0-9A-Z]{0,2}(?:\.[0-9A-Z]{1,4})?|(?:LOINC|RxNorm|SNOMED|CPT4|HCPCS|ICD10PCS|ICD9Proc)\/[0-9A-Z.-]+|@[\w-]+\/[\w-]+)$/,
-    'must be a token such as ICD10CM/E11.9 (with its dot), LOINC/4548-4 or RxNorm/6809, or a value set such as @audit/basal-insulin',
-  );
-
-/** `@FILE/SET` stands for that set of mappings/value-sets/FILE.json. */
-function expand(member: string): string[] {
-  if (!member.startsWith('@')) return [member];
-  const [file = '', set = ''] = member.slice(1).split('/');
-  return readValueSetMembers(file)(set);
-}
-
-const codes = z.array(token).transform((members) => members.flatMap(expand));
-const someCodes = codes.refine((members) => members.length > 0, 'name at least one');
 
 /** Something that a chart shows by the index time. */
 const criterionSchema = z.strictObject({

@@ -1,7 +1,8 @@
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
-import { type Cohort, readLabels } from '../../sources/meds/meds.js';
-import type { Timeline } from '../../timeline/timeline.js';
+import type { Cohort } from '../../sources/meds/meds.js';
+import { lastRecordOf, type Timeline } from '../../timeline/timeline.js';
+import { labelledRows, type Row } from '../labels.js';
 import type { Example } from '../task.js';
 import type { Definition, Outcome } from './definition.js';
 import { indexTimesOf } from './index-times.js';
@@ -33,11 +34,6 @@ export interface Attrition {
   readonly shortfall?: string;
 }
 
-interface Row {
-  readonly at: number;
-  readonly occurred: boolean;
-}
-
 /** A test that a row must pass. */
 interface Rule {
   /** The reason, when the row fails. */
@@ -48,10 +44,6 @@ interface Rule {
 
 function listed(name: string, fails: (...row: Parameters<Rule['fault']>) => boolean): Rule {
   return { listedAs: name, fault: (...row) => fails(...row) && name };
-}
-
-function lastRecordOf({ events, visits }: Timeline): number {
-  return Math.max(events.at(-1)?.time ?? -Infinity, visits.at(-1)?.start ?? -Infinity);
 }
 
 const notYetDiagnosed: Rule = { fault: (_, { at }, onset) => onset <= at && 'already diagnosed' };
@@ -101,15 +93,6 @@ function rulesOf(definition: Definition, outcome: Outcome, endOfData: number): R
         'not followed to the horizon',
     },
   ];
-}
-
-async function labelledRows(cohort: Cohort, folder: string | undefined): Promise<Map<string, Row[]> | undefined> {
-  const rows = new Map<string, Row[]>();
-  for (const { patientId, at, value } of folder === undefined ? [] : await readLabels(cohort.dir, folder)) {
-    if (!rows.has(patientId)) rows.set(patientId, []);
-    rows.get(patientId)!.push({ at, occurred: value });
-  }
-  return rows.size > 0 ? rows : undefined;
 }
 
 /** A cohort's rows, a person's together: from its label files where it has them, and else by the task's rules. */

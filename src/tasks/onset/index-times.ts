@@ -1,7 +1,7 @@
 import { DAY_MS, parseSpan, utcDay } from '../../platform/time.js';
 import type { Timeline } from '../../timeline/timeline.js';
+import { setOf } from '../codes.js';
 import type { Criterion, Definition } from './definition.js';
-import { setOf } from './rules.js';
 
 /**
  * When a person is predicted for: on the task's dates, or else at the end of their first visit day in the cohort and of

@@ -1,7 +1,6 @@
 // Eligibility, the same for training and for serving.
 
 import { DAY_MS, utcDay } from '../../platform/time.js';
-import { type ValueSet, valueSetOf } from '../../terminology/value-sets.js';
 import { notInHospital } from '../../timeline/hospital.js';
 import {
   ageInYears,
@@ -11,14 +10,8 @@ import {
   type Timeline,
   type TimelineEvent,
 } from '../../timeline/timeline.js';
+import { setOf } from '../codes.js';
 import type { Criterion, Definition, Exclusion, Outcome } from './definition.js';
-
-const compiled = new WeakMap<readonly string[], ValueSet>();
-
-export function setOf(codes: readonly string[]): ValueSet {
-  if (!compiled.has(codes)) compiled.set(codes, valueSetOf(codes));
-  return compiled.get(codes)!;
-}
 
 /** A diagnosis that is only suspected is no onset. */
 function onsetEvents({ codes, except }: Outcome, { events }: Timeline): TimelineEvent[] {

@@ -1,6 +1,6 @@
 import { categoryOf, type Timeline } from '../../timeline/timeline.js';
+import { setOf } from '../codes.js';
 import type { Definition, Outcome } from './definition.js';
-import { setOf } from './rules.js';
 
 /** With fewer, a tuning split of one in eight has two or three, and neither the choice nor the calibration means much. */
 const MIN_CASES = 25;

@@ -2,8 +2,8 @@ import { z } from 'zod';
 import { ONSET_LEARNERS } from '../../bundle/onset.js';
 import { inputsSchema } from '../../features/onset/chart.js';
 import { definitionSchema } from '../../tasks/onset/definition.js';
-import { TASK_NAME, TASKS } from '../../tasks/task.js';
 import { scheduleFields } from '../networks.js';
+import { taskFileFields } from '../recipe-fields.js';
 import { hasWholeHeads, transformerFields } from '../transformer.js';
 
 export const EMBEDDING_MODES = ['fine-tuned', 'frozen', 'random'] as const;
@@ -19,15 +19,9 @@ const learners = z
 /** An onset task's file: its definition, under `onset`, and how to train for it. */
 export const onsetRecipeSchema = z
   .strictObject({
-    task: z
-      .string()
-      .regex(TASK_NAME, 'must be lower-case letters, digits and hyphens')
-      .refine((name) => !(TASKS as readonly string[]).includes(name), 'is the name of a built-in task'),
-    about: z.string().optional(),
-    seed: z.int().default(1),
+    ...taskFileFields,
     onset: definitionSchema,
     inputs: inputsSchema.prefault({}),
-    minPeoplePerFeature: count.default(20),
     learners: learners.default(['logistic', 'boosted', 'bigru']),
     /** Those that the model may be made of. The others are only compared. */
     keep: learners.optional(),

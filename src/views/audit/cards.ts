@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import type { Task } from 'fhir/r4.js';
 import type { AuditReport } from '../../findings/audit/code-audit.js';
 import type { AuditFinding, BrokenRule, Uncoded, Undocumented, Unsupported } from '../../findings/audit/finding.js';
 import { releaseCaveat } from '../../findings/edits/index.js';
@@ -13,6 +11,7 @@ import {
   type Subject,
   suggestCode,
   type Suggestion,
+  suggestTask,
 } from '../card.js';
 import { escapeMarkdown } from '../markdown.js';
 import { describeDriver, describeLimits, describeNotAssessed, describeSpread, percent } from '../phrases.js';
@@ -41,19 +40,6 @@ interface Content {
 const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
 const isQueried = (finding: AuditFinding): finding is Undocumented | Unsupported =>
   finding.kind === 'undocumented' || finding.kind === 'unsupported';
-
-/** https://hl7.org/fhir/R4/task.html. The EHR chooses its owner. */
-function suggestTask(label: string, { patientId, encounterId }: Subject, content: Partial<Task>): Suggestion {
-  const resource: Task = {
-    resourceType: 'Task',
-    status: 'requested',
-    intent: 'order',
-    for: { reference: `Patient/${patientId}` },
-    encounter: { reference: `Encounter/${encounterId}` },
-    ...content,
-  };
-  return { label, uuid: randomUUID(), actions: [{ type: 'create', description: label, resource }] };
-}
 
 function suggestQuery(query: Query, { indicators }: AuditFinding, subject: Subject): Suggestion {
   const sources = new Set(indicators.flatMap(({ events }) => events.slice(-3).flatMap(({ source }) => source ?? [])));

@@ -1,0 +1,33 @@
+// The part of `forechart score` that lists whom to enrol in care management.
+
+import { formatCount } from '../evaluation/table.js';
+import type { Config } from '../platform/config.js';
+import { ForechartError } from '../platform/errors.js';
+import { writeWhole } from '../platform/files.js';
+import { listWarnings } from '../population/warnings.js';
+import { withReviews } from '../server/models.js';
+import { loadServices } from '../server/services.js';
+import type { Audit, AuditOptions } from './audit.js';
+import { refuse } from './recipe-flags.js';
+
+/** Checks the options before anything is read. Undefined if they ask for no list. */
+export function planWarnings(options: AuditOptions, at: number, task: string, config: Config): Audit | undefined {
+  const { findings, worklist, since, outpatient, dataDir, client, tenant } = options;
+  refuse(task, { '--worklist': worklist, '--since': since, '--outpatient': outpatient });
+  refuse(task, { '--data-dir': dataDir, '--client': client, '--tenant': tenant });
+  if (findings === undefined) return undefined;
+
+  return async (bare, people) => {
+    const model = await withReviews(bare, config);
+    const service = loadServices(config, new Map([[task, model]])).get('early-warning');
+    if (service?.task !== 'warning')
+      throw new ForechartError('invalid-config', 'The service early-warning has another task');
+    const { lines, inCohort, flagged, notAssessed } = await listWarnings(model, people, at, service);
+    await writeWhole(findings, lines);
+    const cohort = `${formatCount(inCohort)} of the ${formatCount(people.length)} patients are in the model's cohort`;
+    console.log(`${cohort}, and ${formatCount(flagged)} reach the risk of its top ${service.thresholds.topPercent}%.`);
+    if (notAssessed > 0)
+      console.log(`${formatCount(notAssessed)} others are not ruled out: part of their chart could not be read.`);
+    console.log(`Wrote them to ${findings}`);
+  };
+}

@@ -1,0 +1,139 @@
+import { ForechartError } from '../../platform/errors.js';
+import { DAY_MS, YEAR_MS } from '../../platform/time.js';
+import type { Environment } from '../../sources/environment/environment.js';
+import type { Cohort } from '../../sources/meds/meds.js';
+import { firstRecordOf, lastRecordOf, type Timeline, type Visit } from '../../timeline/timeline.js';
+import { labelledRows, type Row } from '../labels.js';
+import type { Example } from '../task.js';
+import { type CohortTest, cohortTests } from './cohort.js';
+import type { Definition } from './definition.js';
+import { usesOf } from './visits.js';
+
+export interface WarningExample extends Example, Row {
+  readonly split: string;
+}
+
+/** How a cohort came down to its rows. */
+export interface Attrition {
+  readonly cohort: string;
+  readonly labels: string;
+  readonly people: number;
+  /** In order, each rule with the people who had a row before it and none after. */
+  readonly removed: readonly { rule: string; people: number }[];
+  readonly rows: number;
+  readonly outcomes: number;
+  /** The rows left out because a visit's primary diagnosis could not be told. */
+  readonly unranked: number;
+}
+
+const UNRANKED = 'with a visit whose primary diagnosis is not marked';
+
+/** Those of the visits that began after `at` and within the horizon. */
+export function inHorizon(visits: readonly Visit[], { horizonDays }: Definition, at: number): Visit[] {
+  return visits.filter(({ start }) => start > at && start <= at + horizonDays * DAY_MS);
+}
+
+/** The task's month ends that follow a record of the person's by less than a year. */
+function indexTimesOf({ indexEveryMonths }: Definition, timeline: Timeline): number[] {
+  const records = [...timeline.events.map(({ known }) => known), ...timeline.visits.map(({ start }) => start)];
+  records.sort((a, b) => a - b);
+  const year = new Date(firstRecordOf(timeline)).getUTCFullYear();
+  const times: number[] = [];
+  for (let months = indexEveryMonths, seen = 0; records.length > 0; months += indexEveryMonths) {
+    const at = Date.UTC(year, months) - 1;
+    while (seen < records.length && records[seen]! <= at) seen++;
+    if (seen > 0 && at - records[seen - 1]! < YEAR_MS) times.push(at);
+    else if (seen === records.length) break;
+  }
+  return times;
+}
+
+/** The tests that a row passes if its label can be had from the person's visits. */
+function followUpTests(definition: Definition, people: readonly Timeline[]): CohortTest[] {
+  const endOfData = people.reduce((end, timeline) => Math.max(end, lastRecordOf(timeline)), -Infinity);
+  const mustBeSeenAt = (at: number): number => at + (definition.horizonDays - definition.graceDays - 1) * DAY_MS;
+  const has = (which: 'sure' | 'unsure', timeline: Timeline, at: number): boolean =>
+    inHorizon(usesOf(definition, timeline)[which], definition, at).length > 0;
+  return [
+    // This one takes rows with the outcome too. Were they kept, only they would be left.
+    { name: 'the data ends within the horizon', passes: (_, at) => endOfData >= mustBeSeenAt(at) },
+    { name: UNRANKED, passes: (timeline, at) => !has('unsure', timeline, at) || has('sure', timeline, at) },
+    {
+      name: 'not followed to the horizon',
+      passes: (timeline, at) =>
+        lastRecordOf(timeline) >= mustBeSeenAt(at) || timeline.death !== undefined || has('sure', timeline, at),
+    },
+  ];
+}
+
+function derivedRows(definition: Definition, timeline: Timeline): Row[] {
+  const { sure } = usesOf(definition, timeline);
+  return indexTimesOf(definition, timeline).map((at) => ({ at, occurred: inHorizon(sure, definition, at).length > 0 }));
+}
+
+/** A cohort's rows, a person's together: from its label files where it has them, and else by the task's rules. */
+export async function readWarningExamples(
+  cohort: Cohort,
+  definition: Definition,
+  environment: Environment,
+): Promise<{ examples: WarningExample[]; attrition: Attrition }> {
+  const { labelFolder, settings } = definition.outcome;
+  const labelled = await labelledRows(cohort, labelFolder);
+  if (!labelled && settings.length === 0) {
+    throw new ForechartError('invalid-input', `${cohort.dir} has no labels in tasks/${labelFolder}`);
+  }
+  const people = [...cohort.splits.values()].flat();
+  const { person, disease, site } = cohortTests(definition, environment);
+  const tests = [...person, ...disease, ...site, ...(labelled ? [] : followUpTests(definition, people))];
+  const steps = [labelled ? 'not in the label files' : 'with no record', ...tests.map(({ name }) => name)];
+  const removed = steps.map((rule) => ({ rule, people: 0 }));
+
+  const examples: WarningExample[] = [];
+  let unranked = 0;
+  for (const [split, timelines] of cohort.splits) {
+    for (const timeline of timelines) {
+      let furthest = 0;
+      for (const row of labelled ? (labelled.get(timeline.patientId) ?? []) : derivedRows(definition, timeline)) {
+        const failed = tests.findIndex(({ passes }) => !passes(timeline, row.at));
+        if (failed < 0) examples.push({ ...row, timeline, split });
+        unranked += Number(tests[failed]?.name === UNRANKED);
+        furthest = Math.max(furthest, failed < 0 ? Infinity : failed + 1);
+      }
+      if (furthest < Infinity) removed[furthest]!.people++;
+    }
+  }
+
+  const outcomes = examples.filter(({ occurred }) => occurred).length;
+  if (unranked > outcomes) {
+    throw new ForechartError(
+      'invalid-input',
+      `In ${cohort.name}, ${unranked} rows may have the outcome and only ${outcomes} surely do, since its visits' diagnoses have no ranks. ` +
+        'Add a rank column, or if each diagnosis of a visit is a reason for it, set "unranked": "primary" in the task file',
+    );
+  }
+  const attrition = {
+    cohort: cohort.name,
+    labels: labelled ? `tasks/${labelFolder}` : "the task's rules",
+    people: people.length,
+    removed: removed.filter((step) => step.people > 0),
+    rows: examples.length,
+    outcomes,
+    unranked,
+  };
+  return { examples, attrition };
+}
+
+/** Rows, by the task's rules, of people who are not in its cohort but could be: they lack only the disease. */
+export function outsiderExamples(
+  people: readonly Timeline[],
+  definition: Definition,
+  environment: Environment,
+): (Example & Row)[] {
+  const { person, site } = cohortTests(definition, environment);
+  const tests = [...person, ...site, ...followUpTests(definition, people)];
+  return people.flatMap((timeline) =>
+    derivedRows(definition, timeline)
+      .filter(({ at }) => tests.every(({ passes }) => passes(timeline, at)))
+      .map((row) => ({ ...row, timeline })),
+  );
+}
