@@ -150,8 +150,10 @@ export function knownAt(timeline: Timeline, at: number): TimelineEvent[] {
   return timeline.events.filter((event) => event.known <= at);
 }
 
-export function firstRecordOf({ events, visits }: Timeline): number {
-  return Math.min(events[0]?.time ?? Infinity, visits[0]?.start ?? Infinity);
+/** When the chart began, by what was known at `at`. */
+export function firstRecordOf({ events, visits }: Timeline, at = Infinity): number {
+  const visit = visits.find(({ start, state }) => start <= at && state !== 'planned');
+  return Math.min(events.find(({ known }) => known <= at)?.time ?? Infinity, visit?.start ?? Infinity);
 }
 
 export function lastRecordOf({ events, visits }: Timeline): number {

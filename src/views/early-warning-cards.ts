@@ -49,7 +49,7 @@ function warningCard(warning: Warning, { model, limits }: WarningReport, subject
   const within = `within ${describeDays(definition.horizonDays)}`;
   const standing = `top ${warning.topPercent}% of patients with ${cohort.name}`;
   const risk = isCalibrated(limits) ? `${percent(warning.probability)} ${within}` : `high ${within}`;
-  const usual = isCalibrated(limits) ? `, for whom it is ${percent(labels[0].prevalence)} on average` : '';
+  const usual = isCalibrated(limits) ? ` The average of all such patients is ${percent(labels[0].prevalence)}.` : '';
   const interventions = interventionsOf(warning);
   const notes = [
     outcome.caveat,
@@ -71,7 +71,7 @@ function warningCard(warning: Warning, { model, limits }: WarningReport, subject
     summary: `Risk of ${outcome.name}: ${risk} (${standing})`,
     indicator: 'warning',
     paragraphs: [
-      `**Risk: ${risk}.** ${escapeMarkdown(`That is in the ${standing}${usual}.`)}`,
+      `**Risk: ${risk}.** ${escapeMarkdown(`That is in the ${standing}.${usual}`)}`,
       ...explanationOf(warning),
       escapeMarkdown(notes.filter(Boolean).join(' ')),
     ],

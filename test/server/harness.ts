@@ -43,6 +43,7 @@ export async function mockServer(handler: RequestListener) {
 export const HOOK_OF = {
   'likely-diagnoses': 'patient-view',
   'onset-risk': 'patient-view',
+  'early-warning': 'patient-view',
   'code-audit': 'encounter-discharge',
 };
 export type ServiceId = keyof typeof HOOK_OF;

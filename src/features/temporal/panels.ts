@@ -6,7 +6,7 @@ import { YEAR_MS } from '../../platform/time.js';
 import { isOverBy } from '../../timeline/hospital.js';
 import { primaryCareAt } from '../../timeline/places.js';
 import { ageInYears, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
-import type { Fact } from './declared.js';
+import type { Declared, Fact } from './declared.js';
 
 /** A bundle keeps these figures, and those of fewer people could point to one of them. */
 const MIN_PATIENTS = 11;
@@ -25,6 +25,9 @@ export const panelsSchema = z.array(z.object({ at: z.number(), providers: z.reco
 
 export type Panels = z.output<typeof panelsSchema>;
 type Panel = z.output<typeof panelSchema>;
+
+export const panelFactsOf = ({ attributes }: Declared): string[] =>
+  Object.values(attributes).flatMap(({ fact }) => (fact?.startsWith('panel-') ? fact : []));
 
 interface PanelOptions {
   isInCohort(this: void, timeline: Timeline, at: number): boolean;
@@ -51,7 +54,7 @@ function panelOf(patients: readonly Timeline[], at: number, { isInCohort, withRa
 /** A snapshot reads nothing after its time, so a later prediction may use it whoever's chart went into it. */
 export function fitPanels(people: readonly Timeline[], times: readonly number[], options: PanelOptions): Panels {
   return times.map((at) => {
-    const living = people.filter((timeline) => firstRecordOf(timeline) <= at && (timeline.death ?? Infinity) > at);
+    const living = people.filter((timeline) => firstRecordOf(timeline, at) <= at && (timeline.death ?? Infinity) > at);
     const providers = [...groupBy(living, (timeline) => primaryCareAt(timeline, at))].flatMap(([id, patients]) =>
       id !== undefined && patients.length >= MIN_PATIENTS ? [[id, panelOf(patients, at, options)] as const] : [],
     );

@@ -93,7 +93,7 @@ export function featureReader(
 
   return (timeline, at) => {
     const series = read(timeline, at);
-    const firstRecord = firstRecordOf(timeline);
+    const firstRecord = firstRecordOf(timeline, at);
     const values = new Float32Array(compiled.length);
     for (let index = 0; index < values.length; index++) values[index] = compiled[index]!.value(series, at, firstRecord);
     return { values, pointsOf: (feature) => compiled[feature]!.points(series, at) };

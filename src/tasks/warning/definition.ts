@@ -86,8 +86,8 @@ export const definitionSchema = z
     horizonDays: count.default(365),
     /** People are predicted for at the end of December, and of every so many months from it. */
     indexEveryMonths: z.literal([1, 2, 3, 4, 6, 12]).default(12),
-    /** A row with no outcome is kept only if the person is seen again this near the horizon's end, or later. */
-    graceDays: z.int().nonnegative().default(185),
+    /** A row is kept only if the person is seen again this near the horizon's end, or later. Null keeps all, as the paper does. */
+    graceDays: z.int().nonnegative().nullable().default(185),
     /** The assumptions of the simulation. Costs are in any one currency. */
     careManagement: z
       .strictObject({
@@ -102,7 +102,7 @@ export const definitionSchema = z
     path: ['outcome', 'labelFolder'],
     error: 'is needed for an outcome with no settings',
   })
-  .refine(({ graceDays, horizonDays }) => graceDays < horizonDays, {
+  .refine(({ graceDays, horizonDays }) => (graceDays ?? 0) < horizonDays, {
     path: ['graceDays'],
     error: 'must be less than horizonDays',
   });

@@ -48,21 +48,30 @@ function indexTimesOf({ indexEveryMonths }: Definition, timeline: Timeline): num
   return times;
 }
 
-/** The tests that a row passes if its label can be had from the person's visits. */
+/**
+ * The tests that a row passes if its label can be had from the person's visits. None of them favours either label: were the
+ * outcome itself to count as follow-up, a model would learn that those who are seldom seen are at high risk.
+ */
 function followUpTests(definition: Definition, people: readonly Timeline[]): CohortTest[] {
+  const { horizonDays, graceDays } = definition;
   const endOfData = people.reduce((end, timeline) => Math.max(end, lastRecordOf(timeline)), -Infinity);
-  const mustBeSeenAt = (at: number): number => at + (definition.horizonDays - definition.graceDays - 1) * DAY_MS;
+  const mustBeSeenAt = (at: number): number => at + (horizonDays - (graceDays ?? 0) - 1) * DAY_MS;
   const has = (which: 'sure' | 'unsure', timeline: Timeline, at: number): boolean =>
     inHorizon(usesOf(definition, timeline)[which], definition, at).length > 0;
+
+  function isFollowed(timeline: Timeline, at: number): boolean {
+    if (graceDays === null || timeline.death !== undefined) return true;
+    const uses = new Set<string | undefined>(
+      inHorizon(usesOf(definition, timeline).sure, definition, at).map(({ id }) => id),
+    );
+    const event = timeline.events.findLast(({ visit }) => !uses.has(visit));
+    const visit = timeline.visits.findLast(({ id, state }) => !uses.has(id) && state !== 'planned');
+    return Math.max(event?.time ?? -Infinity, visit?.start ?? -Infinity) >= mustBeSeenAt(at);
+  }
   return [
-    // This one takes rows with the outcome too. Were they kept, only they would be left.
     { name: 'the data ends within the horizon', passes: (_, at) => endOfData >= mustBeSeenAt(at) },
+    { name: 'not followed to the horizon', passes: isFollowed },
     { name: UNRANKED, passes: (timeline, at) => !has('unsure', timeline, at) || has('sure', timeline, at) },
-    {
-      name: 'not followed to the horizon',
-      passes: (timeline, at) =>
-        lastRecordOf(timeline) >= mustBeSeenAt(at) || timeline.death !== undefined || has('sure', timeline, at),
-    },
   ];
 }
 

@@ -44,13 +44,13 @@ function groupTables({ groups }: WarningRecord): string[] {
 
 /** How the model was chosen, as paragraphs and tables. */
 export function formatChoices(record: WarningRecord): string[] {
-  const { blends, elimination, rules, recipe } = record;
+  const { outOfFold, elimination, rules, recipe } = record;
   const path = elimination.path.map(({ features, auroc }) => `${formatCount(features)}: ${formatScore(auroc)}`);
   return [
     describeSearch(record),
     formatTable(
-      ['members', 'AUROC out of fold'],
-      blends.map(({ members, auroc }) => [members.join(' + '), formatScore(auroc)]),
+      ['', 'AUROC out of fold'],
+      outOfFold.map(({ name, auroc }) => [name, formatScore(auroc)]),
     ),
     `Backward elimination, as features and cross-validated AUROC: ${path.join(', ')}. These ${elimination.essential.length} lose no more than ${recipe.elimination.tolerance}:`,
     elimination.essential.map((name) => `- ${name}`).join('\n'),

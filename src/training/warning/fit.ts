@@ -24,6 +24,7 @@ export interface Fit {
   readonly members: readonly WarningMember[];
   /** By row, out of fold. */
   readonly risks: readonly number[];
+  readonly auroc: number;
   readonly label: Omit<WarningDescription['labels'][0], 'code'>;
 }
 
@@ -68,7 +69,7 @@ export function compareBlends(candidates: readonly Candidate[], y: Uint8Array): 
 }
 
 /** Fits the members on every row. Their calibration and thresholds come from the margins out of fold. */
-export function fitBlend({ candidates }: Blend, table: Table): Fit {
+export function fitBlend({ candidates, auroc }: Blend, table: Table): Fit {
   const margins = meanMargins(candidates);
   const outcomes = outcomesOf(margins, table.y);
   const curve = fitPlatt(outcomes);
@@ -76,7 +77,7 @@ export function fitBlend({ candidates }: Blend, table: Table): Fit {
   const falling = risks.toSorted((a, b) => b - a);
   const topRisks = WARNING_PERCENTS.map((percent) => falling[Math.ceil((risks.length * percent) / 100) - 1]!);
   const label = { curve, topRisks, prevalence: outcomes.positives.length / risks.length };
-  return { table, members: candidates.map(({ fit }) => fit()), risks, label };
+  return { table, members: candidates.map(({ fit }) => fit()), risks, auroc, label };
 }
 
 /** The best blend of these trials on another table, with no new search. */

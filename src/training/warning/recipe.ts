@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { WARNING_LEARNERS } from '../../bundle/warning.js';
 import { type Library, readLibraries } from '../../features/temporal/library.js';
 import { definitionSchema } from '../../tasks/warning/definition.js';
+import { discoverySchema } from '../discovery/settings.js';
 import { taskFileFields } from '../recipe-fields.js';
 
 export const SELECTIONS = ['none', 'correlation', 'ridge'] as const;
@@ -60,7 +61,7 @@ export const warningFileSchema = z.strictObject({
   /** The table by variable group takes two fits for each. */
   groupTable: z.boolean().default(true),
   /** `forechart discover` reads this. */
-  discovery: z.record(z.string(), z.unknown()).optional(),
+  discovery: discoverySchema,
 });
 
 export type WarningFile = z.output<typeof warningFileSchema>;

@@ -2,17 +2,16 @@
 
 import { hash } from 'node:crypto';
 import { type Condition, holds, type Rule } from '../../bundle/warning.js';
-import type { Attribute, TemporalFeature } from '../../features/temporal/declared.js';
+import type { TemporalFeature } from '../../features/temporal/declared.js';
 import { chooseCover } from '../../learners/rules/cover.js';
 import { confidenceOf, type Item, leastConfidence, type MinedRule, mineRules } from '../../learners/rules/mine.js';
 import { intersection, type RowSet, rowSet, sizeOf } from '../../learners/rules/rows.js';
 import { compareText } from '../../timeline/timeline.js';
+import { conditionsOn } from './conditions.js';
 import type { Fit } from './fit.js';
 import type { WarningFile } from './recipe.js';
 import { indexesTo } from './table.js';
 
-/** The shares of rows, from the risky end, at which a feature is cut. */
-const CUTS = [0.5, 0.25, 0.1, 0.04];
 /** A condition must raise the risk on its own too, so that each one on a card is a reason. */
 const MIN_CONDITION_LIFT = 1.1;
 const MIN_TUNING_ROWS = 10;
@@ -36,35 +35,6 @@ interface Marked extends Item {
   readonly condition: Condition;
   readonly interventions: readonly string[];
   readonly tuning: Pick<Item, 'positives' | 'negatives'>;
-}
-
-/** More of an event, or less time since it, is what a clinician takes for a reason. A library may say otherwise. */
-function directionsOf(feature: TemporalFeature, attribute: Attribute): Condition['is'][] {
-  const { measure, atLeast, atMost } = feature;
-  const isFiltered = (atLeast ?? atMost) !== undefined;
-  const counts = ['any', 'count', 'distinct', 'since', 'share', 'run', 'rises', 'falls', 'deviation'].includes(measure);
-  const own = attribute.risk === 'none' ? 'none' : counts ? (measure === 'since' ? 'low' : 'high') : attribute.risk;
-  const risk = feature.risk ?? (isFiltered && measure !== 'since' ? 'high' : own) ?? 'either';
-  return ({ high: ['atLeast'], low: ['atMost'], either: ['atLeast', 'atMost'], none: [] } as const)[risk].slice();
-}
-
-/** Round figures near the cuts, and for a rare feature its first value off the floor. */
-function thresholdsOf(values: Float32Array, is: Condition['is']): number[] {
-  const sorted = values.filter((value) => !Number.isNaN(value)).sort();
-  if (is === 'atLeast') sorted.reverse();
-  const floor = sorted.at(-1);
-  const cuts = [...CUTS.map((share) => sorted[Math.floor(share * sorted.length)]), sorted.findLast((v) => v !== floor)];
-  const spread = Math.abs(sorted[Math.floor(0.1 * sorted.length)]! - sorted[Math.floor(0.9 * sorted.length)]!);
-  const isWhole = sorted.every(Number.isInteger);
-  const step = spread > 0 ? 10 ** Math.floor(Math.log10(spread / 4)) : 0.01;
-  // Rounded towards the floor, so that the rows at the cut stay within it.
-  const round = (value: number): number =>
-    isWhole
-      ? value
-      : Number(
-          ((is === 'atLeast' ? Math.floor(value / step + 1e-4) : Math.ceil(value / step - 1e-4)) * step).toPrecision(6),
-        );
-  return [...new Set(cuts.flatMap((cut) => (cut === undefined || cut === floor ? [] : round(cut))))];
 }
 
 function idOf(conditions: readonly Condition[]): string {
@@ -100,10 +70,7 @@ export function fitRules(
   function itemsOf(feature: TemporalFeature): Marked[] {
     const attribute = declared.attributes[feature.of]!;
     const values = table.valuesOf(feature);
-    const conditions = directionsOf(feature, attribute).flatMap((is) =>
-      thresholdsOf(values, is).map((value) => ({ feature: feature.name, is, value })),
-    );
-    return conditions
+    return conditionsOn(feature, attribute, values)
       .map((condition) => {
         const among = (rows: readonly number[]): RowSet =>
           rowSet(rows.length, (i) => holds(condition, values[rows[i]!]!));
@@ -155,17 +122,19 @@ export function fitRules(
     };
   });
 
+  // Steep, so that a sure rule for few comes before a weak one for many.
+  const meritAt = (confidence: number): number => (confidence - rateOf(train)) ** 3;
   const kept = chooseCover(
     confirmed,
     {
       rowsOf: (rule) => matched(rule, (item) => item.positives),
       meritOf: (rule) =>
-        leastConfidence(rule) ** 2 *
+        meritAt(leastConfidence(rule)) *
         MERIT_PER_CONDITION ** rule.items.length *
         (rule.interventions.length > 0 ? ACTIONABLE_MERIT : 1),
     },
     train.positives.map((row) => (risks[row]! >= label.topRisks.at(-1)! ? 1 : UNFLAGGED_WORTH)),
-    { maxRules: limits.maxRules, minGain: 0.1 * minConfidence ** 2 },
+    { maxRules: limits.maxRules, minGain: meritAt(minConfidence) },
   );
 
   const rounded = (share: number): number => Number(share.toFixed(4));
