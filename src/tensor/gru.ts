@@ -8,7 +8,7 @@
 import type { Random } from './batches.js';
 import { apply, type Value, withGradient } from './graph.js';
 import { asRows, cast, concat, reshape, split, sumTo, transpose, zeros } from './layout.js';
-import { add, elementwise, matmul, multiply, subtract } from './math.js';
+import { add, elementwise, matmul, multiply, subtract, sumOfProducts } from './math.js';
 import { type Parameter, type Scope, uniformParameter } from './network.js';
 import { scan } from './scan.js';
 import { fixedSize } from './shapes.js';
@@ -108,8 +108,4 @@ function steppedGru(x: Value, padding: Value, { input, recurrent, bias }: GruWei
       concat(byBiases, 0),
     ];
   });
-}
-
-function sumOfProducts(lefts: readonly Value[], rights: readonly Value[], start?: Value): Value {
-  return lefts.reduce((plus, left, i) => matmul(left, rights[i]!, { plus }), start)!;
 }

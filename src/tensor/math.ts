@@ -98,6 +98,11 @@ export function matmul(
   ]);
 }
 
+/** `start` + Σ left × right */
+export function sumOfProducts(lefts: readonly Value[], rights: readonly Value[], start?: Value): Value {
+  return lefts.reduce((plus, left, i) => matmul(left, rights[i]!, { plus }), start)!;
+}
+
 /** Transposes each matrix of a stack. */
 function flip(x: Value): Value {
   const order = [...x.shape.keys()];

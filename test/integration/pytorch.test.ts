@@ -1,11 +1,15 @@
 import { startPeer } from '../../bench/torch-peer.js';
 import { type BiGruSettings, planBiGru } from '../../src/learners/bigru.js';
+import { planMclstm } from '../../src/learners/mclstm/fit.js';
+import { keeping } from '../../src/learners/mclstm/model.js';
+import { startingWeights } from '../../src/learners/mclstm/network.js';
 import { seededRandom } from '../../src/learners/random.js';
 import { planTransformer, PRESETS, type TransformerSettings } from '../../src/learners/transformer/index.js';
 import { freshState, scheduledRate } from '../../src/tensor/adamw.js';
 import { initialWeights } from '../../src/tensor/network.js';
 import { openStepper } from '../../src/tensor/steps.js';
 import type { TrainingPlan } from '../../src/tensor/train.js';
+import { SMALL_MCLSTM, trendRows } from '../learners/streams.js';
 import { largestGap } from '../learners/problems.js';
 import { orderedRows, SMALL_BIGRU } from '../learners/sequences.js';
 import { plantedExamples, TINY } from '../learners/visits.js';
@@ -43,6 +47,20 @@ function transformer(
   };
 }
 
+function mclstm(name: string, penalty: number): Case {
+  const settings = { ...SMALL_MCLSTM, ...STRICT, penalty };
+  const weights = startingWeights(settings, 0, seededRandom(1));
+  const pruned = keeping({ ...settings, weights }, (_, component, attribute) => component + attribute !== 2);
+  const rows = trendRows(160, 1);
+  return {
+    name,
+    script: 'mclstm.py',
+    settings,
+    plan: planMclstm(rows, rows, settings, pruned.weights),
+    tolerance: 1e-5,
+  };
+}
+
 const CASES = [
   biGru('the BiGRU', {}),
   biGru('frozen embeddings', { frozen: true }),
@@ -53,9 +71,13 @@ const CASES = [
   transformer("an encoder's code masking", 'codes', 0),
   transformer('fine-tuning', 'labels', 1),
   transformer("an encoder's fine-tuning, without time", 'labels', 0, false),
+  mclstm('the MCLSTM', 0),
+  mclstm('its exclusive group lasso', 0.01),
 ];
 
-const peers = Object.fromEntries(['bigru.py', 'transformer.py'].map((script) => [script, startPeer(script)]));
+const peers = Object.fromEntries(
+  [...new Set(CASES.map(({ script }) => script))].map((script) => [script, startPeer(script)]),
+);
 afterAll(() => Promise.all(Object.values(peers).map((peer) => peer.close())));
 
 describe.each(CASES)('$name', ({ script, settings, tolerance, ...given }) => {

@@ -17,6 +17,7 @@ import {
   sumTo,
   transpose,
 } from '../../src/tensor/layout.js';
+import { lstm } from '../../src/tensor/lstm.js';
 import { createDropout, maxOverTime, paddingOf } from '../../src/tensor/masks.js';
 import {
   add,
@@ -111,6 +112,7 @@ const CASES: Case[] = [
   ['maxOverTime', ['T,B,2'], (x) => maxOverTime(x, padding)],
   ['logisticLoss', ['2,2'], (x) => logisticLoss(multiply(x, 3), constant(TARGETS))],
   ['dropout', ['T,B,2'], (x) => createDropout(seededRandom(1)).drop(x, 0.5)],
+  ['lstm', ['4,B,3', '8,3', '8,2', '8'], (x, W, R, bias) => lstm(x, { input: W, recurrent: R, bias }).state],
   // With no variables `gru` is ONNX's own operator, so these also compare its two forms.
   ['gru, forward', ['T,B,3', '6,3', '6,2', '8'], recurrent('forward')],
   ['gru, reverse', ['T,B,3', '6,3', '6,2', '8'], recurrent('reverse')],
