@@ -4,6 +4,7 @@ import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
 import { calibrateCommand } from './calibrate.js';
 import { demoCommand } from './demo.js';
+import { discoverCommand } from './discover.js';
 import { environmentCommand } from './environment.js';
 import { evaluateCommand } from './evaluate.js';
 import { explainCommand } from './explain.js';
@@ -29,6 +30,7 @@ program.addCommand(evaluateCommand());
 program.addCommand(calibrateCommand());
 program.addCommand(explainCommand());
 program.addCommand(nearestCommand());
+program.addCommand(discoverCommand());
 program.addCommand(rulesCommand());
 program.addCommand(environmentCommand());
 

@@ -28,6 +28,11 @@ export function parseCount(text: string): number {
   throw new InvalidArgumentError('It must be a whole number from 1 up.');
 }
 
+export function parseSeed(text: string): number {
+  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number of up to nine digits.');
+  return Number(text);
+}
+
 /** `e11, I10` → `E11`, `I10` */
 export function parseCategories(text: string): string[] {
   const codes = text.split(',').map((code) => code.trim().toUpperCase());

@@ -1,6 +1,6 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { STARTER_TASKS } from '../tasks/task.js';
-import { deviceOption, parseCategories, parseCount } from './options.js';
+import { deviceOption, parseCategories, parseCount, parseSeed } from './options.js';
 import type { TrainOptions } from './train-run.js';
 
 export function trainCommand(): Command {
@@ -51,9 +51,4 @@ export function trainCommand(): Command {
     .option('--config <file>', "the site's config, for its local code systems, and its air quality and weather")
     .addOption(deviceOption())
     .action(async (dirs: string[], options: TrainOptions) => (await import('./train-run.js')).runTrain(dirs, options));
-}
-
-function parseSeed(text: string): number {
-  if (!/^\d{1,9}$/.test(text)) throw new InvalidArgumentError('It must be a whole number of up to nine digits.');
-  return Number(text);
 }
