@@ -11,7 +11,11 @@ import { forechart } from '../server/harness.js';
 
 const SYSTEMS: any = { ICD10CM: ICD10, ICD9CM: 'http://hl7.org/fhir/sid/icd-9-cm', LOINC, RxNorm: RXNORM };
 const CLASSES: any = { IP: 'IMP', ER: 'EMER', OP: 'AMB' };
-const INDEX_TIMES: any = { 'onset-1y': [Date.parse('2018-12-31')], 'onset-3y': [Date.parse('2005-01-01T12:00Z')] };
+const INDEX_TIMES: any = {
+  'airway-hospital-use': [Date.parse('2020-12-31')],
+  'onset-1y': [Date.parse('2018-12-31')],
+  'onset-3y': [Date.parse('2005-01-01T12:00Z')],
+};
 const iso = (time: number | null) => (time === null ? undefined : new Date(time).toISOString());
 
 /** Each person's resources, from the raw rows and with no help from the MEDS reader. */
@@ -68,6 +72,7 @@ test.each([
   ['meps-visits', 'held_out', 'next-visit', 400],
   ['mimic-iv-demo', 'train', 'next-visit', 100],
   ['meps-years', 'held_out', 'onset-1y', 400],
+  ['meps-years', 'held_out', 'airway-hospital-use', 400],
   ['olmsted', 'held_out', 'onset-3y', 400],
   ['nhanes', 'held_out', 'code-audit', 400],
   ['mimic-iv-demo', 'train', 'code-audit', 100],

@@ -118,3 +118,22 @@ test.each([
     expect(expectedOverObserved).toBeLessThan(1.25);
   },
 );
+
+test("the airway starter is at least its best peer on the peer's rows, is calibrated, and its rules explain its warnings", () => {
+  const { rows, outcomes, contenders, expectedOverObserved, rules } = evaluate(
+    'meps-years',
+    '--task',
+    'airway-hospital-use',
+  );
+  const forest = peer('airway-hospital-use-1y', 'forest');
+  const dir = shippedPath('models/airway-hospital-use');
+  expect([rows, outcomes]).toEqual([forest.rows, forest.positives]);
+  expect(contenders[0].auroc).toBeGreaterThanOrEqual(forest.auroc);
+  expect(contenders[0].auroc).toBeCloseTo(reportsIn(dir)[0].contenders[0].auroc, 4);
+  expect(Math.abs(expectedOverObserved - 1)).toBeLessThan(0.1);
+  expect(rules.rightExplained / rules.right).toBeGreaterThanOrEqual(0.97);
+
+  const read = (name: string) => JSON.parse(readFileSync(`${dir}/${name}.json`, 'utf8'));
+  const least = Math.min(...read('model').rules.map((rule: any) => rule.tuningConfidence));
+  expect(least).toBeGreaterThanOrEqual(1.5 * read('metrics').rules.tuningRate);
+});
