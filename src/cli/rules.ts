@@ -43,7 +43,12 @@ async function runRules({ task, model, out, dataDir, ...options }: Options): Pro
     throw new ForechartError('invalid-input', `There is no folder ${dataDir}`);
   const store =
     (dataDir ?? config.databaseUrl) ? await Store.open({ dataDir, databaseUrl: config.databaseUrl }) : undefined;
-  const rows = ruleSheet(description, earlier, await store?.tallyRules(description.task).finally(() => store.close()));
+  let rows;
+  try {
+    rows = ruleSheet(description, earlier, await store?.tallyRules(description.task));
+  } finally {
+    await store?.close();
+  }
 
   const current = rows.filter((row) => row.in_model === 'yes');
   if (out !== undefined) await writeWhole(out, [sheetText(rows)]);

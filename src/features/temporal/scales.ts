@@ -2,7 +2,6 @@
 // linear model, and its median is zero, so that a row of rare codes stays sparse.
 
 import { z } from 'zod';
-import type { SparseRow } from '../../learners/sparse.js';
 
 export const scaleSchema = z.object({
   /** Rising values, each one step up the scale from the last. */
@@ -43,7 +42,10 @@ function scaled({ knots, centre }: Scale, value: number): number {
 /** Feature f has two columns: 2f for its value, and 2f + 1 to say that it is unknown. */
 export const COLUMNS_PER_FEATURE = 2;
 
-export function encodeValues(values: ArrayLike<number>, scales: readonly Scale[]): SparseRow {
+export function encodeValues(
+  values: ArrayLike<number>,
+  scales: readonly Scale[],
+): { indices: number[]; values: number[] } {
   const row = { indices: [] as number[], values: [] as number[] };
   for (let feature = 0; feature < scales.length; feature++) {
     const isUnknown = Number.isNaN(values[feature]);
