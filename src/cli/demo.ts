@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { Command } from 'commander';
+import { Command, InvalidArgumentError } from 'commander';
 import { portOption } from './options.js';
 
 const PARENT_POLL_MS = 200;
@@ -20,13 +20,13 @@ function askedToStop(): Promise<unknown> {
   });
 }
 
-async function demo({ port }: { port: number }): Promise<void> {
+async function demo({ port, tokenSeconds }: { port: number; tokenSeconds?: number }): Promise<void> {
   const { startDemo, tour } = await import('../demo/demo.js');
   const stopped = askedToStop();
   const dataDir = mkdtempSync(join(tmpdir(), 'forechart-demo-'));
   process.on('exit', () => rmSync(dataDir, { recursive: true, force: true }));
 
-  const running = await startDemo(port, dataDir);
+  const running = await startDemo(port, dataDir, { tokenSeconds });
   try {
     for await (const text of tour(running)) console.log(text);
     await stopped;
@@ -35,9 +35,15 @@ async function demo({ port }: { port: number }): Promise<void> {
   }
 }
 
+function parseSeconds(text: string): number {
+  if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError('It must be a whole number of seconds, above 0.');
+  return Number(text);
+}
+
 export function demoCommand(): Command {
   return new Command('demo')
-    .description('run the server on loopback with synthetic patients, and print their cards')
+    .description("run the server on loopback with a sample EHR, and print its patients' cards")
     .addOption(portOption())
+    .option('--token-seconds <n>', 'how long the access tokens of a launch last (default: 3600)', parseSeconds)
     .action(demo);
 }

@@ -50,6 +50,12 @@ async function runEvaluate(dir: string, { task, model, split, json, ...options }
   const rivals = [options.against ?? []]
     .flat()
     .map((name) => ({ name, bundle: chooseWarningBundle({ model: name }, config) }));
+  for (const { name, bundle: rival } of rivals) {
+    if (rival.description.task === description.task) continue;
+    console.error(
+      `${name} was trained for ${rival.description.task}. It is judged here by the cohort and outcome of ${description.task}.`,
+    );
+  }
   const readers = [bundle, ...rivals.map((rival) => rival.bundle)].map((one) => isWarning(one) && one.description);
   const terminology = terminologyFor(site.terminology, ...readers);
   const cohort = await readCohort(dir, { split, terminology });

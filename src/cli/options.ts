@@ -16,9 +16,9 @@ export function deviceOption(): Option {
 }
 
 /** The options by which `chooseBundle` finds a model. */
-export function withModelOptions(command: Command): Command {
+export function withModelOptions(command: Command, tasks: readonly string[] = STARTER_TASKS): Command {
   return command
-    .option('--task <task>', `use the config's or the starter model for it: ${STARTER_TASKS.join(', ')}`)
+    .option('--task <task>', `use the config's or the starter model for it: ${tasks.join(', ')}`)
     .option('--model <dir>', 'use this bundle')
     .option('--config <file>', "the site's config, for its models and local code systems");
 }

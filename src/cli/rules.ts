@@ -11,7 +11,7 @@ interface Options extends BundleOptions {
 }
 
 export function rulesCommand(): Command {
-  return withModelOptions(new Command('rules'))
+  return withModelOptions(new Command('rules'), ['airway-hospital-use'])
     .description("list an early-warning model's rules, with their review and the feedback on their cards")
     .option(
       '--out <file>',
@@ -26,7 +26,7 @@ async function runRules({ task, model, out, dataDir, ...options }: Options): Pro
   const { checkCsvPath, writeWhole } = await import('../platform/files.js');
   const { readReviews } = await import('../scoring/warning/reviews.js');
   const { Store } = await import('../store/store.js');
-  const { ruleSheet, sheetText } = await import('../views/rule-sheet.js');
+  const { assertUnedited, ruleSheet, sheetText } = await import('../views/rule-sheet.js');
   const { chooseWarningBundle } = await import('./bundles.js');
 
   checkCsvPath(out, '--out');
@@ -38,6 +38,7 @@ async function runRules({ task, model, out, dataDir, ...options }: Options): Pro
   const inUse = config.rules[description.task];
   const source = [out, inUse].find((path) => path !== undefined && existsSync(path));
   const earlier = source ? await readReviews(source) : new Map();
+  assertUnedited(description, earlier, source ?? '');
 
   if (dataDir !== undefined && !existsSync(dataDir))
     throw new ForechartError('invalid-input', `There is no folder ${dataDir}`);

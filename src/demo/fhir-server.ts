@@ -1,9 +1,7 @@
-import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
-import { promisify } from 'node:util';
 import cors from 'cors';
-import express, { type ErrorRequestHandler, type RequestHandler, type Response } from 'express';
+import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response, Router } from 'express';
 import type { Bundle, CapabilityStatement, FhirResource, OperationOutcomeIssue } from 'fhir/r4.js';
+import { closeNow, listen } from '../server/listen.js';
 import { indexResources, type ResourceIndex, search, SEARCH_PARAMETERS, searchset } from './resource-index.js';
 
 export { prefetchFor } from './prefetch.js';
@@ -27,23 +25,35 @@ const RESOURCE_TYPE = /^[A-Z][A-Za-z]+$/;
 /** Serves `resources`, read-only and with no authorization, on a free loopback port. */
 export async function startFhirServer(
   resources: readonly FhirResource[],
-  { pageSize = 200, corsOrigins = [] }: FhirServerOptions = {},
+  options: FhirServerOptions = {},
 ): Promise<FhirServer> {
   const index = indexResources(resources);
-  const app = express().disable('etag');
-  const server = app.listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}/fhir`;
-  const capabilities = capabilitiesOf(index, url);
+  const { url: origin, server } = await listen(0, '127.0.0.1');
+  const url = `${origin}/fhir`;
+  server.on(
+    'request',
+    express()
+      .disable('etag')
+      .use(fhirRoutes(url, () => index, options)),
+  );
+  return { url, close: () => closeNow(server) };
+}
 
+/** Read and search under /fhir. `indexFor` gives what a request may see of a type, or throws. */
+export function fhirRoutes(
+  url: string,
+  indexFor: (request: Pick<Request, 'headers'>, type?: string) => ResourceIndex,
+  { pageSize = 200, corsOrigins = [] }: FhirServerOptions,
+): Router {
+  const app = Router();
   app.use(cors({ origin: [...corsOrigins] }));
-  app.get('/fhir/metadata', (_, response) => send(response, 200, capabilities));
-  app.get('/fhir/:type/:id', ({ params }, response) => {
-    const resource = index.byReference.get(`${params.type}/${params.id}`);
+  app.get('/fhir/metadata', (request, response) => send(response, 200, capabilitiesOf(indexFor(request), url)));
+  app.get('/fhir/:type/:id', ({ params, headers }, response) => {
+    const resource = indexFor({ headers }, params.type).byReference.get(`${params.type}/${params.id}`);
     if (resource) send(response, 200, resource);
     else refuse(response, 404, 'not-found', 'There is no resource with this type and id.');
   });
-  const answerSearch: RequestHandler<{ type: string }> = ({ params, originalUrl, body }, response, next) => {
+  const answerSearch: RequestHandler<{ type: string }> = ({ params, originalUrl, body, headers }, response, next) => {
     if (!RESOURCE_TYPE.test(params.type)) return next();
     const self = new URL(`${url}/${params.type}${new URL(originalUrl, url).search}`);
     for (const [name, value] of new URLSearchParams(body as string | undefined)) self.searchParams.append(name, value);
@@ -52,7 +62,7 @@ export async function startFhirServer(
     if (![count, offset].every((number) => Number.isInteger(number) && number >= 0)) {
       return refuse(response, 400, 'invalid', '_count and _offset must be whole numbers.');
     }
-    const matches = search(index, params.type, self.searchParams);
+    const matches = search(indexFor({ headers }, params.type), params.type, self.searchParams);
     send(response, 200, pageOf(matches, offset, Math.min(count, pageSize), self, url));
   };
   app.get('/fhir/:type', answerSearch);
@@ -61,16 +71,7 @@ export async function startFhirServer(
     if (method === 'GET') refuse(response, 404, 'not-supported', 'This server offers read, search and /metadata.');
     else refuse(response.set('Allow', 'GET'), 405, 'not-supported', 'This server is read-only.');
   });
-  app.use(refuseUnreadable);
-
-  return {
-    url,
-    close(): Promise<void> {
-      const closed = promisify(server.close.bind(server))();
-      server.closeAllConnections();
-      return closed;
-    },
-  };
+  return app.use(refuseUnreadable);
 }
 
 function pageOf(matches: readonly FhirResource[], offset: number, count: number, self: URL, baseUrl: string): Bundle {

@@ -3,6 +3,7 @@ import type { Bundle, Encounter, FhirResource, Patient } from 'fhir/r4.js';
 import { ForechartError } from '../platform/errors.js';
 import { shippedPath } from '../platform/paths.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
+import { textOf } from '../sources/fhir/elements.js';
 
 /** One synthetic patient of fhir-fixtures/. */
 export interface Fixture {
@@ -45,4 +46,11 @@ export function latestEncounter(resources: readonly FhirResource[]): Encounter |
     .filter((resource) => resource.resourceType === 'Encounter')
     .sort((a, b) => startOf(a) - startOf(b))
     .at(-1);
+}
+
+export const isStay = (encounter: Encounter | undefined): boolean => encounter?.class?.code === 'IMP';
+
+/** The Patient's narrative, without its markup. */
+export function narrativeOf({ text }: Patient): string | undefined {
+  return textOf(text?.div)?.replace(/<[^<>]*>/g, '');
 }

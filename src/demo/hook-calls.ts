@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { ForechartError } from '../platform/errors.js';
 import type { Card } from '../views/card.js';
-import type { Fixture } from './fixtures.js';
+import { type Fixture, isStay } from './fixtures.js';
 
 /** A call to one service, as an EHR would make it. */
 export interface HookCall {
@@ -19,8 +19,9 @@ export function hookCallFor(
   { patient, encounter }: Pick<Fixture, 'patient' | 'encounter'>,
   fields: Readonly<Record<string, unknown>> = {},
 ): HookCall {
-  const [service, hook] =
-    encounter.class.code === 'IMP' ? ['code-audit', 'encounter-discharge'] : ['likely-diagnoses', 'patient-view'];
+  const [service, hook] = isStay(encounter)
+    ? ['code-audit', 'encounter-discharge']
+    : ['likely-diagnoses', 'patient-view'];
   const context = { userId: 'Practitioner/demo', patientId: patient.id, encounterId: encounter.id };
   return {
     url: `${serverUrl}/cds-services/${service}`,

@@ -1,4 +1,5 @@
 import type { Bundle, CodeableConcept, FhirResource, Reference } from 'fhir/r4.js';
+import { textOf } from '../sources/fhir/elements.js';
 
 /** Resources by `Type/id`, by type, and by `Type/patient id`, each list in the order given. */
 export interface ResourceIndex {
@@ -26,7 +27,7 @@ interface SearchParameter {
 
 /** The id in `Type/id`, `urn:uuid:id`, an absolute URL or a bare id. */
 function idIn(reference: string | undefined): string | undefined {
-  return reference?.split(/[/:]/).at(-1);
+  return textOf(reference)?.split(/[/:]/).at(-1);
 }
 
 function patientOf({ subject, patient, beneficiary }: Searchable): string | undefined {
@@ -78,11 +79,23 @@ function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
   else lists.set(key, [item]);
 }
 
+const MAX_RECENT_SEARCHES = 100;
+/** Each page of a search asks for all of its matches again. */
+const recentSearches = new WeakMap<ResourceIndex, Map<string, readonly FhirResource[]>>();
+
 /**
  * Every match of a search. Commas mean "or" and repeated parameters "and". A parameter that is not in
  * `SEARCH_PARAMETERS` is ignored, as https://hl7.org/fhir/R4/search.html#errors advises.
  */
 export function search(index: ResourceIndex, type: string, query: URLSearchParams): readonly FhirResource[] {
+  const key = JSON.stringify([type, [...query].filter(([name]) => Object.hasOwn(SEARCH_PARAMETERS, name))]);
+  const recent = recentSearches.get(index) ?? recentSearches.set(index, new Map()).get(index)!;
+  if (recent.size > MAX_RECENT_SEARCHES) recent.clear();
+  if (!recent.has(key)) recent.set(key, matchesOf(index, type, query));
+  return recent.get(key)!;
+}
+
+function matchesOf(index: ResourceIndex, type: string, query: URLSearchParams): readonly FhirResource[] {
   const patients = (query.get('patient') ?? query.get('subject'))?.split(',').map(idIn);
   let matches = patients
     ? [...new Set(patients)].flatMap((patient) => index.byPatient.get(`${type}/${patient}`) ?? [])

@@ -2,18 +2,24 @@ import { type Condition, type Rule, topRisk, WARNING_PERCENTS, type WarningPerce
 import { type Attribute, kindsOf, sourcesOf, type TemporalFeature } from '../features/temporal/declared.js';
 import type { Point } from '../features/temporal/series.js';
 import type { Reading } from '../features/temporal/values.js';
-import type { Model } from '../scoring/model.js';
+import type { Driver, Model } from '../scoring/model.js';
 import type { WarningModel } from '../scoring/warning/scorer.js';
-import { groundsOf } from '../tasks/warning/cohort.js';
+import { setOf } from '../tasks/codes.js';
+import { cohortTests, groundsOf } from '../tasks/warning/cohort.js';
+import { usesInLastYear } from '../tasks/warning/visits.js';
+import { isOverBy } from '../timeline/hospital.js';
 import { ageInYears, type Timeline } from '../timeline/timeline.js';
-import { type Finding, hasWholeDiagnoses, type Report, strongestDrivers } from './finding.js';
+import { type Finding, hasWholeDiagnoses, type Limits, type Report, strongestDrivers } from './finding.js';
 import { limitsWithin, lookbackOf } from './lookback.js';
 
 const DRIVERS_SHOWN = 3;
 
 export interface WarningSettings {
-  /** A patient is flagged who is among this share of the model's cohort. */
-  readonly thresholds: { readonly topPercent: WarningPercent };
+  /**
+   * A patient is flagged who is among this share of the model's cohort, or who had this many of the outcome's visits in the
+   * last year. Few training charts are like the second kind, and a model may rank them low for having little else.
+   */
+  readonly thresholds: { readonly topPercent: WarningPercent; readonly frequentUse: number | null };
   readonly ruleLimit: number;
   /** Whether a rule may be shown before a clinician has approved it. */
   readonly unreviewedRules: boolean;
@@ -34,13 +40,15 @@ export interface Reason extends Pick<Rule, 'id' | 'confidence' | 'commonality'> 
 }
 
 export interface Warning extends Finding {
-  /** The smallest of the model's top shares that the patient is among. */
-  readonly topPercent: WarningPercent;
+  /** The smallest of the model's top shares that the patient is among. Missing when only frequent use flags them. */
+  readonly topPercent?: WarningPercent;
+  readonly usesInLastYear: number;
   /** The best of the matching rules. `drivers` are there only when this is empty. */
   readonly reasons: readonly Reason[];
   readonly otherReasons: number;
-  /** The model reads air or weather, and none is known for this patient. */
-  readonly lacksEnvironment: boolean;
+  readonly caveats: readonly string[];
+  /** The same until the patient next uses the hospital, or the year turns. */
+  readonly episode: string;
 }
 
 export interface WarningReport extends Report<Warning> {
@@ -80,23 +88,52 @@ function reasonsOf(model: Model, timeline: Timeline, reading: Reading, { unrevie
   });
 }
 
-/** Sure, common, short, actionable and approved rules come first. Each next one is worth less for what it repeats. */
+/** What a condition rests on. Two features of the same visits have the same. */
+function evidenceOf({ feature, attribute, points }: Met): unknown[] {
+  if (attribute.visits && points.length > 0) return points.map(({ visit }) => visit);
+  return [feature.of];
+}
+
+/**
+ * Sure, common, short, actionable and approved rules come first. Each next one is worth less for what it repeats, and
+ * one that only repeats is left out.
+ */
 function rank(reasons: readonly Reason[], limit: number): Reason[] {
-  const left = new Set(reasons);
-  const shown = new Set<string>();
+  const shown = new Set<unknown>();
   const ranked: Reason[] = [];
+  const isFresh = (met: Met): boolean => !evidenceOf(met).some((evidence) => shown.has(evidence));
   function meritOf({ confidence, commonality, conditions, interventions, approved }: Reason): number {
-    const fresh = conditions.filter(({ feature }) => !shown.has(feature.of)).length / conditions.length;
     const standing = (interventions.length > 0 ? 1.2 : 1) * (approved ? 1.2 : 1);
-    return confidence * commonality ** 0.05 * 0.97 ** conditions.length * standing * (0.3 + 0.7 * fresh);
+    const freshness = conditions.filter(isFresh).length / conditions.length;
+    return confidence * commonality ** 0.05 * 0.97 ** conditions.length * standing * (0.3 + 0.7 * freshness);
   }
-  while (ranked.length < limit && left.size > 0) {
-    const best = [...left].reduce((a, b) => (meritOf(b) > meritOf(a) ? b : a));
-    left.delete(best);
+  for (let left = reasons; ranked.length < limit && left.length > 0;) {
+    const best = left.reduce((a, b) => (meritOf(b) > meritOf(a) ? b : a));
     ranked.push(best);
-    for (const { feature } of best.conditions) shown.add(feature.of);
+    for (const evidence of best.conditions.flatMap(evidenceOf)) shown.add(evidence);
+    left = left.filter(({ conditions }) => conditions.some(isFresh));
   }
   return ranked;
+}
+
+/** Of the drivers that count visits, only the strongest: the others count the same ones. */
+function withoutRepeats(drivers: readonly Driver[]): Driver[] {
+  return drivers.filter((driver) => !driver.visits || driver === drivers.find(({ visits }) => visits));
+}
+
+/** Whether a part of the chart that was not read could put the patient in the cohort. */
+function mayBeInCohort(
+  { description: { warning }, environment }: WarningModel,
+  timeline: Timeline,
+  at: number,
+  { unread }: Limits,
+): boolean {
+  const { person, site } = cohortTests(warning, environment);
+  if (unread.length === 0 || ![...person, ...site].every(({ passes }) => passes(timeline, at))) return false;
+  const hasSign = timeline.events.some(
+    ({ code, known }) => known <= at && warning.cohort.anyOf.some(({ codes }) => setOf(codes)(code)),
+  );
+  return hasSign || !hasWholeDiagnoses(timeline);
 }
 
 /** A disease that the chart says is over, such as a child's outgrown asthma, is no ground for care management. */
@@ -115,34 +152,46 @@ export async function findWarning(
   const warning = model.warning!;
   const { description } = warning;
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
-  const limitsWith = (outOfRange: Parameters<typeof limitsWithin>[4]): WarningReport['limits'] =>
+  const limitsWith = (outOfRange: Limits['outOfRange']): Limits =>
     limitsWithin(lookbackOf(model), true, timeline, at, outOfRange);
-  if (warning.cohortFault(timeline, at) || isOver(warning, timeline, at)) {
-    return { findings: [], limits: limitsWith([]), model, patient, notAssessed: !hasWholeDiagnoses(timeline) };
+  const isOutside = warning.cohortFault(timeline, at) !== undefined;
+  if (isOutside || isOver(warning, timeline, at)) {
+    const limits = limitsWith([]);
+    return {
+      findings: [],
+      limits,
+      model,
+      patient,
+      notAssessed: isOutside && mayBeInCohort(warning, timeline, at, limits),
+    };
   }
 
   const scores = warning.score(timeline, at);
   const { reading } = scores;
   const limits = limitsWith(scores.outOfRange);
   const probability = scores.probabilities[0]!;
-  const topPercent = WARNING_PERCENTS.find((percent) => probability >= topRisk(description, percent));
-  if (topPercent === undefined || topPercent > settings.thresholds.topPercent) {
-    return { findings: [], limits, model, patient, notAssessed: limits.unread.length > 0 };
+  const { thresholds } = settings;
+  const topPercent = WARNING_PERCENTS.find(
+    (percent) => percent <= thresholds.topPercent && probability >= topRisk(description, percent),
+  );
+  const uses = usesInLastYear(description.warning, timeline, at);
+  if (topPercent === undefined && uses < (thresholds.frequentUse ?? Infinity)) {
+    return { findings: [], limits, model, scores, patient, notAssessed: limits.unread.length > 0 };
   }
 
   const all = reasonsOf(model, timeline, reading, settings);
   const reasons = rank(all, settings.ruleLimit);
-  const outdoors = description.features.flatMap(({ of }, index) =>
-    description.attributes[of]!.environment ? index : [],
-  );
+  const lastUse = timeline.visits.findLast((visit) => visit.code !== 'Visit/OP' && isOverBy(visit, at));
   const finding = {
     code: scores.codes[0]!,
     probability,
     topPercent,
+    usesInLastYear: uses,
     reasons,
     otherReasons: all.length - reasons.length,
-    drivers: reasons.length > 0 ? [] : strongestDrivers(await scores.explain(0), DRIVERS_SHOWN),
-    lacksEnvironment: outdoors.length > 0 && outdoors.every((index) => Number.isNaN(reading.values[index])),
+    drivers: reasons.length > 0 ? [] : strongestDrivers(withoutRepeats(await scores.explain(0)), DRIVERS_SHOWN),
+    caveats: scores.caveats,
+    episode: `${new Date(at).getUTCFullYear()} ${lastUse?.id ?? ''}`,
   };
-  return { findings: [finding], limits, model, patient, notAssessed: false };
+  return { findings: [finding], limits, model, scores, patient, notAssessed: false };
 }

@@ -37,6 +37,8 @@ export interface Report<T extends Finding> {
   readonly findings: readonly T[];
   readonly limits: Limits;
   readonly model: Model;
+  /** All that the model said. Missing where the patient is not one that it is for. */
+  readonly scores?: Scores;
   readonly patient: Person;
 }
 

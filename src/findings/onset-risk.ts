@@ -35,6 +35,8 @@ export interface Undiagnosed {
 
 export interface OnsetReport extends Report<HighRisk> {
   readonly undiagnosed: readonly Undiagnosed[];
+  /** The diseases whose risk is below the thresholds, with no drivers. */
+  readonly lower: readonly HighRisk[];
   /** The diseases that were not raised and that a whole chart might have shown. */
   readonly notAssessed: readonly string[];
 }
@@ -71,7 +73,12 @@ export async function findOnsetRisks(
   const scores = await model.score(timeline, { at });
   const limits = limitsWithin(lookbackOf(model), inputs.admissionDays > 0, timeline, at, scores.outOfRange);
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
-  const report = { findings: [] as HighRisk[], undiagnosed: [] as Undiagnosed[], notAssessed: [] as string[] };
+  const report = {
+    findings: [] as HighRisk[],
+    lower: [] as HighRisk[],
+    undiagnosed: [] as Undiagnosed[],
+    notAssessed: [] as string[],
+  };
   const whole = limits.unread.length === 0;
   // History that could not be read or mapped is not too little history.
   const person =
@@ -99,6 +106,17 @@ export async function findOnsetRisks(
       label.topRisks[TOP_PERCENTS.indexOf(thresholds.topPercent)]!,
       thresholds.timesUsual * usualRisk,
     );
+    const riskWith = (drivers: readonly Driver[]): HighRisk => ({
+      code,
+      name,
+      probability,
+      drivers,
+      usualRisk,
+      horizonDays: definition.horizonDays,
+      gapDays: definition.gapDays,
+      advice: outcome.advice,
+      unseen: label.unseen.filter((factor) => !isAmong(drivers, outcome, factor)),
+    });
 
     if (!diagnosesAreWhole || unmet.length > 0) report.notAssessed.push(name);
     else if (indicators.length > 0) report.undiagnosed.push({ code, name, indicators });
@@ -106,19 +124,9 @@ export async function findOnsetRisks(
     else if (probability >= least) {
       // The card compares with people of the same age, so age is not what sets this patient apart.
       const others = (await scores.explain(index)).filter(({ subject }) => subject !== 'age');
-      const drivers = strongestDrivers(others, DRIVERS_SHOWN);
-      report.findings.push({
-        code,
-        name,
-        probability,
-        drivers,
-        usualRisk,
-        horizonDays: definition.horizonDays,
-        gapDays: definition.gapDays,
-        advice: outcome.advice,
-        unseen: label.unseen.filter((factor) => !isAmong(drivers, outcome, factor)),
-      });
+      report.findings.push(riskWith(strongestDrivers(others, DRIVERS_SHOWN)));
     } else if (!whole || lostResult) report.notAssessed.push(name);
+    else report.lower.push(riskWith([]));
   }
-  return { ...report, limits, model, patient };
+  return { ...report, limits, model, scores, patient };
 }

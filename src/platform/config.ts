@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { ForechartError } from './errors.js';
 import { hasDistinctIssuers, keySources, secureUrl } from './keys-config.js';
+import { appSchema, checkSmart, smartSchema } from './smart-config.js';
 import { withoutTrailingSlash } from './urls.js';
 import { checkUsers, usersSchema } from './users-config.js';
 import { readJsonFile, validate } from './validate.js';
@@ -35,6 +36,8 @@ const configSchema = z
     fhirServers: z.array(secureUrl).default([]),
     corsOrigins: z.array(webUrl.transform((url) => new URL(url).origin)).default([]),
     users: usersSchema,
+    smart: smartSchema,
+    app: appSchema,
     databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
     models: z.record(text, text.nullable()).default({}),
@@ -56,7 +59,8 @@ const configSchema = z
     path: ['publicUrl'],
     message: "is needed with clients, to check each JWT's audience",
   })
-  .superRefine(checkUsers, { when: ({ issues }) => issues.length === 0 });
+  .superRefine(checkUsers, { when: ({ issues }) => issues.length === 0 })
+  .superRefine(checkSmart, { when: ({ issues }) => issues.length === 0 });
 
 export type Config = z.output<typeof configSchema>;
 export type ClientConfig = z.output<typeof clientSchema>;

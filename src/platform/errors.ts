@@ -11,7 +11,18 @@ export type ErrorCode =
   | 'too-large'
   | 'unsupported-media-type'
   | 'chart-unavailable'
-  | 'unavailable';
+  | 'unavailable'
+  | 'app-closed'
+  | 'not-built'
+  | 'unknown-issuer'
+  | 'wrong-state'
+  | 'sign-in-failed'
+  | 'session-expired'
+  | 'missing-role'
+  | 'not-clinician'
+  | 'no-patient'
+  | 'wrong-patient'
+  | 'ehr-unavailable';
 
 /** A failure that the user can act on. The message says what to do next and holds no token or patient data. */
 export class ForechartError extends Error {

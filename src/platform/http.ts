@@ -9,7 +9,15 @@ const WORTH_RETRYING = new Set([429, 502, 503, 504]);
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 /** Why a read failed, as a clause that is fit for a card: it holds no URL, token or body. */
-export class ReadFailure extends Error {}
+export class ReadFailure extends Error {
+  constructor(
+    message: string,
+    /** The HTTP status, where the server answered with an error. */
+    readonly status?: number,
+  ) {
+    super(message);
+  }
+}
 
 export interface Remote {
   /** No request, redirected or not, goes anywhere but under this URL. */
@@ -40,11 +48,16 @@ async function readJson(response: Response): Promise<unknown> {
   return new Response(response.body?.pipeThrough(limit)).json();
 }
 
-async function follow(start: URL, { base, headers, deadline, signal }: Remote): Promise<unknown> {
+function send(url: URL, { base, headers, signal }: Remote, body?: URLSearchParams): Promise<Response> {
+  if (!isUnder(url, base)) throw new ReadFailure('the server pointed to an address outside its base URL');
+  return fetch(url, { method: body ? 'POST' : 'GET', body, headers, signal, redirect: 'manual' });
+}
+
+async function follow(start: URL, remote: Remote): Promise<unknown> {
+  const { deadline, signal } = remote;
   let url = start;
   for (let attempt = 1, redirects = 0; ;) {
-    if (!isUnder(url, base)) throw new ReadFailure('the server pointed to an address outside its base URL');
-    const response = await fetch(url, { headers, signal, redirect: 'manual' });
+    const response = await send(url, remote);
     if (response.ok) return readJson(response);
     await response.body?.cancel();
 
@@ -55,20 +68,33 @@ async function follow(start: URL, { base, headers, deadline, signal }: Remote): 
     }
     const wait = waitMs(response, attempt);
     if (!WORTH_RETRYING.has(response.status) || attempt++ === MAX_ATTEMPTS || performance.now() + wait > deadline) {
-      throw new ReadFailure(`the server answered ${response.status}`);
+      throw new ReadFailure(`the server answered ${response.status}`, response.status);
     }
     await sleep(wait, undefined, { signal });
   }
 }
 
-/** GETs a JSON document, through redirects and throttling. Every way to fail is a `ReadFailure`. */
-export async function getJson(url: URL, remote: Remote): Promise<unknown> {
+async function withReadFailures<T>(remote: Remote, work: () => Promise<T>): Promise<T> {
   try {
-    return await follow(url, remote);
+    return await work();
   } catch (error) {
     if (error instanceof ReadFailure) throw error;
     if (remote.signal.aborted) throw new ReadFailure('the server did not answer in time');
     const notJson = (error as Error).name === 'SyntaxError';
     throw new ReadFailure(notJson ? 'the server did not send JSON' : 'the connection failed');
   }
+}
+
+/** GETs a JSON document, through redirects and throttling. Every way to fail is a `ReadFailure`. */
+export function getJson(url: URL, remote: Remote): Promise<unknown> {
+  return withReadFailures(remote, () => follow(url, remote));
+}
+
+/** POSTs a form, once and through no redirect, since it may hold a secret or a code that works once. */
+export function postForm(url: URL, form: URLSearchParams, remote: Remote): Promise<{ status: number; body: unknown }> {
+  return withReadFailures(remote, async () => {
+    const response = await send(url, remote, form);
+    const body = readJson(response);
+    return { status: response.status, body: await (response.ok ? body : body.catch(() => undefined)) };
+  });
 }

@@ -15,6 +15,11 @@ export function withoutTrailingSlash(url: string): string {
   return url.endsWith('/') ? url.slice(0, -1) : url;
 }
 
+/** Equal for two spellings of one base URL. */
+export function canonicalUrl(url: string): string {
+  return withoutTrailingSlash(URL.parse(url)?.href ?? url);
+}
+
 /** Whether `url` is `base` or lies under it. `/fhir2` is not under `/fhir`, nor is `/fhir/..%2Fadmin`. */
 export function isUnder(url: URL, base: URL): boolean {
   if (url.origin !== base.origin || url.username || url.password || /%2f|%5c/i.test(url.pathname)) return false;

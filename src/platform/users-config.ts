@@ -2,21 +2,25 @@
 
 import { z } from 'zod';
 import { hasDistinctIssuers, keySources } from './keys-config.js';
+import { oauthClientSchema } from './oauth-config.js';
 import { isSecureUrl } from './urls.js';
 
-export const ROLES = ['coder', 'manager', 'reviewer', 'privacy-officer'] as const;
+export const ROLES = ['coder', 'manager', 'reviewer', 'privacy-officer', 'analyst'] as const;
 export type Role = (typeof ROLES)[number];
 
 const text = z.string().min(1);
 const grant = z.strictObject({ values: z.array(text).default([]), subjects: z.array(text).default([]) });
+
+export const roleGrants = { rolesClaim: text.default('roles'), roles: z.partialRecord(z.enum(ROLES), grant) };
 
 const userIssuerSchema = z
   .strictObject({
     issuer: text,
     audience: text,
     ...keySources,
-    rolesClaim: text.default('roles'),
-    roles: z.partialRecord(z.enum(ROLES), grant),
+    ...roleGrants,
+    /** Lets these users sign in to the browser app. */
+    signIn: oauthClientSchema.optional(),
     clients: z
       .array(z.strictObject({ issuer: text, tenants: z.array(text).min(1).optional() }))
       .min(1)
@@ -26,6 +30,10 @@ const userIssuerSchema = z
   .refine(({ issuer, jwks, jwksUri }) => jwks ?? jwksUri ?? isSecureUrl(issuer), {
     path: ['issuer'],
     message: 'must be an https URL, or an http URL on loopback, for its keys to be discovered',
+  })
+  .refine(({ issuer, signIn }) => !signIn || isSecureUrl(issuer), {
+    path: ['issuer'],
+    message: 'must be an https URL, or an http URL on loopback, for signIn',
   });
 
 export const usersSchema = z.array(userIssuerSchema).refine(hasDistinctIssuers, 'names an issuer twice').default([]);
@@ -43,22 +51,27 @@ interface Parts {
   readonly users: readonly UserIssuerConfig[];
 }
 
+/** Checks the issuer of a client whose data someone is to see. */
+export function checkDataOwner(issuer: string, clients: Parts['clients'], fault: (message: string) => void): void {
+  const issuers = clients.map((client) => client.issuer);
+  if (!issuers.includes(issuer)) fault('is not a configured client');
+  // Data is stored under the issuer, a space and the tenant.
+  if (issuers.some((other) => other.startsWith(`${issuer} `) || issuer.startsWith(`${other} `))) {
+    fault("cannot be told from another client's tenant");
+  }
+}
+
 /** Checks `users` against the rest of the config. */
 export function checkUsers({ publicUrl, clients, users }: Parts, context: z.RefinementCtx): void {
-  const issuers = clients.map(({ issuer }) => issuer);
   users.forEach(({ audience, clients: granted }, index) => {
     const fault = (message: string, ...path: (string | number)[]): void =>
       context.addIssue({ code: 'custom', message, path: ['users', index, ...path] });
     if (isClientAudience(audience, publicUrl)) {
       fault("must not be publicUrl or lie under it, as an EHR's JWT is addressed there", 'audience');
     }
-    if (!granted && issuers.length > 0) fault('must name the clients whose data these users may see', 'clients');
-    granted?.forEach(({ issuer }, position) => {
-      if (!issuers.includes(issuer)) fault('is not a configured client', 'clients', position, 'issuer');
-      // Data is stored under the issuer, a space and the tenant.
-      if (issuers.some((other) => other.startsWith(`${issuer} `) || issuer.startsWith(`${other} `))) {
-        fault("cannot be told from another client's tenant", 'clients', position, 'issuer');
-      }
-    });
+    if (!granted && clients.length > 0) fault('must name the clients whose data these users may see', 'clients');
+    granted?.forEach(({ issuer }, position) =>
+      checkDataOwner(issuer, clients, (message) => fault(message, 'clients', position, 'issuer')),
+    );
   });
 }

@@ -20,17 +20,18 @@ export interface WarningList {
 function lineOf(patientId: string, warning: Warning, { limits, model }: WarningReport): string {
   const { code, probability, topPercent, reasons, drivers } = warning;
   const notes = [
+    topPercent === undefined && `Listed for ${warning.usesInLastYear} such visits in the last year.`,
     !isCalibrated(limits) && 'Trust only the ranking.',
-    model.warning!.description.warning.outcome.caveat,
+    ...warning.caveats,
     ...describeLimits(limits, model),
   ];
   const texts = [
     reasons.map(({ id, approved }) => (approved ? id : `${id} (unreviewed)`)),
     reasons.length > 0 ? reasons.map(describeReason) : drivers.map(({ name }) => `Raised by ${name}`),
-    interventionsOf(warning),
+    interventionsOf(warning, model),
   ].map((items) => items.join(INTERVENTION_SEPARATOR));
   const cells = [...texts, notes.filter(Boolean).join(' ')].map(csvCell);
-  return `${[csvCell(patientId), code, probability.toFixed(6), topPercent, ...cells].join()}\n`;
+  return `${[csvCell(patientId), code, probability.toFixed(6), topPercent ?? '', ...cells].join()}\n`;
 }
 
 /** The patients who would get a card, riskiest first, as the lines of a CSV file. */

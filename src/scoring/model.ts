@@ -47,6 +47,8 @@ export interface Scores {
   readonly probabilities: ArrayLike<number>;
   /** How this chart is unlike those that the model was trained on. If it is, trust only the ranking. */
   readonly outOfRange: readonly Excursion[];
+  /** What a reader of these scores must be told, in sentences. */
+  readonly caveats?: readonly string[];
   /** Every category of the chart has been ranked as one that the patient has, however old it is. */
   readonly ranksWholeChart?: boolean;
   /** They are the chances of being added to the diagnoses that the occasion has as `entered`. */

@@ -5,6 +5,7 @@ import type { Store } from '../store/store.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Models } from './models.js';
 import type { Service } from './services.js';
+import type { Provider } from './smart/providers.js';
 
 /** What the routes work with. */
 export interface Dependencies {
@@ -12,6 +13,10 @@ export interface Dependencies {
   readonly terminology: Terminology;
   readonly models: Models;
   readonly services: ReadonlyMap<string, Service>;
+  /** Where the app's users may sign in. */
+  readonly providers: readonly Provider[];
+  /** The folder of the built pages. */
+  readonly webDir: string;
   readonly store: Store;
   readonly clock: Clock;
   readonly logger: Logger;

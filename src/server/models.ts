@@ -8,6 +8,7 @@ import { siteEnvironment } from '../sources/environment/load.js';
 import { STARTER_TASKS, TASKS } from '../tasks/task.js';
 import type { Engine } from '../tensor/engine.js';
 import type { Terminology } from '../terminology/terminology.js';
+import { assertUnedited } from '../views/rule-sheet.js';
 
 /** By task. */
 export type Models = ReadonlyMap<string, Model>;
@@ -47,7 +48,10 @@ export async function loadModels(
 
 /** The model, with the site's review of its rules if the config names one. */
 export async function withReviews(model: Model, { rules }: Config): Promise<Model> {
-  return Object.hasOwn(rules, model.task) ? { ...model, reviews: await readReviews(rules[model.task]!) } : model;
+  if (!model.warning || !Object.hasOwn(rules, model.task)) return model;
+  const reviews = await readReviews(rules[model.task]!);
+  assertUnedited(model.warning.description, reviews, rules[model.task]!);
+  return { ...model, reviews };
 }
 
 /** The site's terminology, which also keeps the local tests that these models read. */

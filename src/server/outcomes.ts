@@ -15,6 +15,17 @@ const REPLIES: Partial<Record<ErrorCode, Reply>> = {
   'too-large': [413, 'too-long'],
   'unsupported-media-type': [415, 'not-supported'],
   unavailable: [503, 'transient'],
+  'app-closed': [403, 'forbidden'],
+  'not-built': [503, 'not-supported'],
+  'unknown-issuer': [400, 'security'],
+  'wrong-state': [400, 'security'],
+  'sign-in-failed': [401, 'login'],
+  'session-expired': [401, 'expired'],
+  'missing-role': [403, 'forbidden'],
+  'not-clinician': [403, 'forbidden'],
+  'no-patient': [403, 'forbidden'],
+  'wrong-patient': [403, 'forbidden'],
+  'ehr-unavailable': [502, 'transient'],
 };
 
 /** Answers every failure with an OperationOutcome. */
@@ -31,9 +42,10 @@ export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
     if (response.headersSent) return next(new Error('The answer broke off.'));
     const [status, code] = (expected && REPLIES[error.code]) || [500, 'exception'];
     const diagnostics = expected ? error.message : 'Forechart failed unexpectedly. Its log has the details.';
+    const coding = [{ system: 'urn:forechart:error', code: expected && status !== 500 ? error.code : 'failed' }];
     const outcome: OperationOutcome = {
       resourceType: 'OperationOutcome',
-      issue: [{ severity: 'error', code, diagnostics }],
+      issue: [{ severity: 'error', code, details: { coding }, diagnostics }],
     };
     response.locals.log = { error: diagnostics };
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');

@@ -3,9 +3,7 @@ import type { Terminology } from '../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline } from '../timeline/timeline.js';
 import { type Review, reviewOf } from '../views/review.js';
 import { cardsFor } from './cards.js';
-import type { Service } from './services.js';
-
-const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'warning', 'code-audit'];
+import { inReadingOrder, type Service } from './services.js';
 
 /** Every service's cards for one chart, outside any hook: as of now, a date, or an encounter. */
 export async function reviewChart(
@@ -23,8 +21,7 @@ export async function reviewChart(
   const underWay = visit && (visit.state === 'open' || (visit.end ?? visit.start) >= present);
   const codedBy = at ?? Infinity;
 
-  const inOrder = [...services].sort((a, b) => ORDER.indexOf(a.task) - ORDER.indexOf(b.task));
-  const results = inOrder.map(async (service) => {
+  const results = inReadingOrder(services).map(async (service) => {
     let occasion = { at: present, visit, codedBy };
     if (service.task !== 'code-audit') {
       if (chosen?.state === 'finished') occasion = { ...occasion, at: at ?? chosen.start };

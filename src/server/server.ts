@@ -1,8 +1,8 @@
-import { once } from 'node:events';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { RequestListener } from 'node:http';
 import { type Logger, pino } from 'pino';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
+import { shippedPath } from '../platform/paths.js';
 import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
 import { siteEnvironment } from '../sources/environment/load.js';
@@ -10,9 +10,11 @@ import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
-import { createApp } from './app.js';
+import { listen } from './listen.js';
 import { loadModels, terminologyOf } from './models.js';
+import { createApp } from './routes.js';
 import { loadServices } from './services.js';
+import { loadProviders } from './smart/providers.js';
 
 export interface ServerOptions {
   readonly config: Config;
@@ -25,6 +27,8 @@ export interface ServerOptions {
   readonly device?: Device;
   readonly clock?: Clock;
   readonly logger?: Logger;
+  /** The folder of the built pages. `dist/web` by default. */
+  readonly webDir?: string;
 }
 
 export interface RunningServer {
@@ -33,13 +37,18 @@ export interface RunningServer {
   close(): Promise<void>;
 }
 
-/** Loads the terminology, models and services, opens the store, and only then listens. */
-export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { config, dataDir, port, host = '127.0.0.1', clock = Date.now, logger = pino({ enabled: false }) } = options;
-  if (config.clients.length === 0 && !isLoopbackHost(host)) {
-    const advice = `To listen on ${host}, add "clients" to the config, so that every call needs a JWT`;
-    throw new ForechartError('invalid-config', `With no clients, Forechart listens on loopback only. ${advice}.`);
-  }
+/** Forechart with no port yet. */
+export interface Forechart {
+  readonly handler: RequestListener;
+  readonly store: Store;
+  close(): Promise<void>;
+}
+
+/** Loads the terminology, models and services, and opens the store. */
+export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'>): Promise<Forechart> {
+  const { config, dataDir, clock = Date.now, logger = pino({ enabled: false }) } = options;
+  const { webDir = shippedPath('dist', 'web') } = options;
+  const providers = await loadProviders(config, clock);
   const siteTerminology = loadSiteTerminology(config.terminology);
   const environment = siteEnvironment(config, { onReloadError: ({ message }) => logger.error(message) });
   // An idle engine holds nothing open, so a failure below need not close it.
@@ -48,21 +57,35 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const terminology = terminologyOf(models, siteTerminology);
   const services = loadServices(config, models);
   const store = await Store.open({ dataDir, databaseUrl: config.databaseUrl });
-
-  const server = createApp({ config, terminology, models, services, store, clock, logger }).listen(port, host);
-  try {
-    await once(server, 'listening');
-  } catch (error) {
-    await store.close();
-    if ((error as NodeJS.ErrnoException).code !== 'EADDRINUSE') throw error;
-    throw new ForechartError('unavailable', `Port ${port} is in use. Choose another with --port.`);
-  }
   return {
-    url: `http://${isIPv6(host) ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`,
+    handler: createApp({ config, terminology, models, services, providers, webDir, store, clock, logger }),
+    store,
     async close() {
-      await server[Symbol.asyncDispose]();
       await engine.close();
       await store.close();
     },
   };
+}
+
+/** Listens only once all is loaded. */
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const { config, port, host = '127.0.0.1' } = options;
+  if (config.clients.length === 0 && !isLoopbackHost(host)) {
+    const advice = `To listen on ${host}, add "clients" to the config, so that every call needs a JWT`;
+    throw new ForechartError('invalid-config', `With no clients, Forechart listens on loopback only. ${advice}.`);
+  }
+  const forechart = await openForechart(options);
+  try {
+    const { url, server } = await listen(port, host, forechart.handler);
+    return {
+      url,
+      async close() {
+        await server[Symbol.asyncDispose]();
+        await forechart.close();
+      },
+    };
+  } catch (error) {
+    await forechart.close();
+    throw error;
+  }
 }

@@ -8,6 +8,7 @@ import { SENSITIVE_GROUPS } from '../findings/card-rules.js';
 import { lookbackOf } from '../findings/lookback.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
+import { groupBy } from '../platform/groups.js';
 import { shippedPath } from '../platform/paths.js';
 import { readJsonFile, validate } from '../platform/validate.js';
 import type { Model } from '../scoring/model.js';
@@ -50,7 +51,7 @@ const definitionSchema = z
     }),
     common.extend({
       task: z.literal('warning'),
-      thresholds: z.strictObject({ topPercent: z.literal(WARNING_PERCENTS) }),
+      thresholds: z.strictObject({ topPercent: z.literal(WARNING_PERCENTS), frequentUse: count.min(1).nullable() }),
       ruleLimit: count,
       unreviewedRules: z.boolean(),
     }),
@@ -84,10 +85,13 @@ export type Service = z.output<typeof definitionSchema> & {
   readonly drugLookbackDays: number;
 };
 
+/** The `task` of the service that uses this model. */
+export function kindOf({ onset, warning, audit }: Model): Service['task'] {
+  return onset ? 'onset' : warning ? 'warning' : audit ? 'code-audit' : 'next-visit';
+}
+
 function assemble(id: string, definition: z.output<typeof definitionSchema>, all: Models): Service {
-  const models = [...all.values()].filter(
-    ({ task, onset, warning }) => definition.task === (onset ? 'onset' : warning ? 'warning' : task),
-  );
+  const models = [...all.values()].filter((model) => kindOf(model) === definition.task);
   const lookbacks = models.map(lookbackOf);
   // The audit's criteria read all that it asks for. Otherwise, data that no model reads is not moved.
   const isRead = ({ kind }: Query): boolean =>
@@ -149,4 +153,18 @@ export function loadServices(config: Config, models: Models): ReadonlyMap<string
     return assemble(id, definition, models);
   });
   return new Map(services.filter(({ models }) => models.length > 0).map((service) => [service.id, service]));
+}
+
+const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'warning', 'code-audit'];
+
+export function inReadingOrder(services: Iterable<Service>): Service[] {
+  return [...services].sort((a, b) => ORDER.indexOf(a.task) - ORDER.indexOf(b.task));
+}
+
+/** The queries of all these services, each once. */
+export function chartQueries(services: Iterable<Service>): Query[] {
+  const all = [...services].flatMap(({ queries }) => queries);
+  return [...groupBy(all, ({ template }) => template).values()].map(
+    (same) => same.find(({ required }) => required) ?? same[0]!,
+  );
 }

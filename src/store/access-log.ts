@@ -7,6 +7,7 @@ const ROWS_PER_INSERT = 500;
 export const ACCESS_ACTIONS = [
   ...(['list', 'read', 'export', 'accept', 'reject', 'query', 'reopen', 'access-log'] as const),
   ...(['review-draw', 'review-read', 'review-verdict', 'review-close', 'review-report'] as const),
+  ...(['view-chart', 'view-history', 'view-source'] as const),
 ];
 export type AccessAction = (typeof ACCESS_ACTIONS)[number];
 
@@ -16,7 +17,7 @@ export interface Access {
   readonly now: number;
   /** Whose data it was. Left out for an action that concerns no one patient. */
   readonly patients?: readonly { readonly client: string; readonly patient_id: string }[];
-  /** The id of a finding or a review. */
+  /** The id of a finding or a review, or a resource's reference. */
   readonly target?: string;
 }
 
@@ -58,6 +59,10 @@ export function logRead(database: Database, access: Access): Promise<void> {
 /** Who saw or decided what. */
 export class AccessLog {
   constructor(private readonly database: Database) {}
+
+  record(access: Access): Promise<void> {
+    return logRead(this.database, access);
+  }
 
   /** Newest first: all access to the data that the user may see, and what their issuer's users did besides. */
   async list(user: User, query: AccessQuery, now: number): Promise<AccessEntry[]> {

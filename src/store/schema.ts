@@ -59,6 +59,18 @@ const worklistTables = (dialect: Dialect): string[] => [
     present integer not null, confidence text not null, primary key (review_case, user_subject))`,
 ];
 
+const APP_TABLES = [
+  `create table sessions (
+    id text primary key, sealed text not null, version integer not null, expires_at text not null,
+    leased_until text not null)`,
+  'create table spent_states (state text primary key, expires_at text not null)',
+  'create table server_keys (name text primary key, value text not null)',
+  `create table card_counts (
+    id text primary key, client text not null, service text not null, day text not null, task text not null,
+    rule text not null, measure text not null, reason text not null, count integer not null)`,
+  'alter table cards add column focus text',
+];
+
 /** The format's versions, in order. One that was released never changes: add the next. */
 export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
   '001-cards-and-feedback': {
@@ -77,6 +89,13 @@ export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
     async up(db: Kysely<unknown>) {
       const statements = [...worklistTables(dialect), ...(dialect === 'postgres' ? KEYS_OF_ANY_LENGTH : [])];
       for (const statement of statements) await sql.raw(statement).execute(db);
+    },
+  },
+  '003-app': {
+    async up(db: Kysely<unknown>) {
+      // SQLite's key of `feedback` begins with the card already.
+      const index = dialect === 'postgres' ? ['create index feedback_by_card on feedback (card)'] : [];
+      for (const statement of [...APP_TABLES, ...index]) await sql.raw(statement).execute(db);
     },
   },
 });

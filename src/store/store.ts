@@ -1,11 +1,15 @@
 import { ForechartError } from '../platform/errors.js';
 import { AccessLog } from './access-log.js';
+import { countCards, countingFeedback, fillCounts } from './card-counts.js';
+import { type Tally, tallyRules, type Usage, usageFor } from './card-usage.js';
 import type { Database, Db } from './database.js';
+import type { Period } from './period.js';
 import { ReviewCases } from './review-cases.js';
 import { Reviews } from './reviews.js';
-import { type RuleTally, tallyRules } from './rule-tally.js';
+import { Sessions } from './sessions.js';
 import { openSqlite } from './sqlite.js';
 import type { Tables } from './tables.js';
+import type { User } from './user.js';
 import { Worklist } from './worklist.js';
 
 const PRUNE_EVERY_MS = 60_000;
@@ -25,12 +29,39 @@ export interface StoreLocation {
   readonly databaseUrl?: string;
 }
 
+async function openDatabase({ dataDir, databaseUrl }: StoreLocation): Promise<Database> {
+  if (databaseUrl !== undefined) return (await import('./postgres.js')).openPostgres(databaseUrl);
+  if (dataDir !== undefined) return openSqlite(dataDir);
+  throw new ForechartError('invalid-config', 'Give --data-dir, or a databaseUrl in the config.');
+}
+
+async function addFeedback(db: Db, { row, silences }: FeedbackRecord): Promise<void> {
+  await db
+    .insertInto('feedback')
+    .values(row)
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+  if (!silences) return;
+  const card = await db
+    .selectFrom('cards')
+    .select(['fingerprint', 'user_id'])
+    .where((where) => where.and({ uuid: row.card, client: row.client, service: row.service }))
+    .executeTakeFirst();
+  if (!card) return;
+  await db
+    .insertInto('overrides')
+    .values({ fingerprint: card.fingerprint, user_id: silences === 'everyone' ? '' : card.user_id })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
 /** What the server keeps. Any number of processes may have the same store open. */
 export class Store {
   readonly worklist: Worklist;
   readonly reviews: Reviews;
   readonly reviewCases: ReviewCases;
   readonly accessLog: AccessLog;
+  readonly sessions: Sessions;
   private readonly db: Db;
   #prunedAt = 0;
 
@@ -40,13 +71,19 @@ export class Store {
     this.reviews = new Reviews(database);
     this.reviewCases = new ReviewCases(database);
     this.accessLog = new AccessLog(database);
+    this.sessions = new Sessions(database);
   }
 
   /** Opens or creates the database, and brings it to the current format. */
-  static async open({ dataDir, databaseUrl }: StoreLocation): Promise<Store> {
-    if (databaseUrl !== undefined) return new Store(await (await import('./postgres.js')).openPostgres(databaseUrl));
-    if (dataDir !== undefined) return new Store(await openSqlite(dataDir));
-    throw new ForechartError('invalid-config', 'Give --data-dir, or a databaseUrl in the config.');
+  static async open(location: StoreLocation): Promise<Store> {
+    const database = await openDatabase(location);
+    try {
+      await fillCounts(database);
+    } catch (error) {
+      await database.db.destroy();
+      throw error;
+    }
+    return new Store(database);
   }
 
   async isOverridden(fingerprint: string, userId: string): Promise<boolean> {
@@ -60,38 +97,35 @@ export class Store {
   }
 
   async recordCards(cards: readonly CardRecord[]): Promise<void> {
-    if (cards.length > 0) await this.db.insertInto('cards').values(cards).execute();
+    if (cards.length === 0) return;
+    await this.database.write({}, async (db) => {
+      await db.insertInto('cards').values(cards).execute();
+      await countCards(db, cards);
+    });
+  }
+
+  findCard(uuid: string): Promise<CardRecord | undefined> {
+    return this.db.selectFrom('cards').selectAll().where('uuid', '=', uuid).executeTakeFirst();
   }
 
   /** Keeps a batch whole or not at all. A client's override holds back only a card that it was sent. */
   async recordFeedback(batch: readonly FeedbackRecord[]): Promise<void> {
     const locks = [...new Set(batch.map(({ row }) => `feedback ${row.client}`))];
-    await this.database.write({ locks }, async (db) => {
-      for (const { row, silences } of batch) {
-        await db
-          .insertInto('feedback')
-          .values(row)
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-        if (!silences) continue;
-        const card = await db
-          .selectFrom('cards')
-          .select(['fingerprint', 'user_id'])
-          .where((where) => where.and({ uuid: row.card, client: row.client, service: row.service }))
-          .executeTakeFirst();
-        if (!card) continue;
-        await db
-          .insertInto('overrides')
-          .values({ fingerprint: card.fingerprint, user_id: silences === 'everyone' ? '' : card.user_id })
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-      }
-    });
+    const cards = [...new Set(batch.map(({ row }) => row.card))];
+    await this.database.write({ locks }, (db) =>
+      countingFeedback(db, cards, async () => {
+        for (const record of batch) await addFeedback(db, record);
+      }),
+    );
   }
 
   /** By the id of a rule, how the early warnings that showed it were received. */
-  tallyRules(task: string): Promise<Map<string, RuleTally>> {
+  tallyRules(task: string): Promise<Map<string, Tally>> {
     return tallyRules(this.db, task);
+  }
+
+  cardUsage(user: User, period: Period): Promise<Usage[]> {
+    return usageFor(this.db, user, period);
   }
 
   /** Marks a JWT as used until it expires. False if it already was. */

@@ -23,7 +23,35 @@ export interface Tables {
     findings: string;
     /** JSON: each suggestion's uuid, with its label. */
     suggestions: string;
+    /** JSON: the finding and the encounter that its link opens. Null for a card with no link. */
+    focus?: string | null;
   };
+  /** Sums of `cards` and `feedback`. An empty `task` or `rule` stands for all of them. */
+  card_counts: {
+    /** A hash of the other columns, but for `count`. */
+    id: string;
+    client: string;
+    service: string;
+    /** The date of the cards, in UTC. */
+    day: string;
+    task: string;
+    rule: string;
+    measure: Tables['cards']['delivery'] | Tables['feedback']['outcome'];
+    reason: string;
+    count: number;
+  };
+  sessions: {
+    /** A hash of the secret that the browser holds. */
+    id: string;
+    /** Encrypted with a key that comes from that secret. */
+    sealed: string;
+    version: number;
+    expires_at: string;
+    /** Until when one process is refreshing its tokens. Empty if none is. */
+    leased_until: string;
+  };
+  spent_states: { state: string; expires_at: string };
+  server_keys: { name: string; value: string };
   feedback: {
     card: string;
     client: string;
@@ -104,7 +132,7 @@ export interface Tables {
     action: string;
     client: string | null;
     patient_id: string | null;
-    /** The id of a finding or a review. */
+    /** The id of a finding or a review, or a resource's reference. */
     target: string | null;
   };
   reviews: {

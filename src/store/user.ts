@@ -20,6 +20,12 @@ export function clientId(issuer: string, tenant?: string): string {
   return tenant === undefined ? issuer : `${issuer} ${tenant}`;
 }
 
+/** Whether data that is stored under this name is within the scope. */
+export function covers({ issuer, tenants }: ClientScope, client: string): boolean {
+  if (tenants) return tenants.some((tenant) => client === clientId(issuer, tenant));
+  return client === issuer || client.startsWith(clientId(issuer, ''));
+}
+
 /** Whether the client in `column` is one whose data the user may see. */
 export function visibleTo({ clients }: User, column: string): Expression<SqlBool> {
   const client = sql.ref(column);

@@ -85,6 +85,12 @@ export class Worklist {
     };
   }
 
+  /** The codes that the user's findings are about. */
+  async codes(user: User): Promise<string[]> {
+    const all = this.database.db.selectFrom('findings').select('code').distinct().orderBy('code');
+    return (await all.where(matching(user, {})).execute()).map(({ code }) => code);
+  }
+
   private async count(user: User, filter: FindingFilter): Promise<number> {
     const { total } = await this.database.db
       .selectFrom('findings')

@@ -13,6 +13,13 @@ export interface Suggestion {
   readonly actions: readonly { type: 'create'; description: string; resource: FhirResource }[];
 }
 
+export interface Link {
+  readonly label: string;
+  readonly url: string;
+  readonly type: 'smart';
+  readonly appContext: string;
+}
+
 export interface Card {
   readonly uuid: string;
   readonly summary: string;
@@ -22,11 +29,14 @@ export interface Card {
   readonly suggestions?: readonly Suggestion[];
   readonly selectionBehavior: 'any';
   readonly overrideReasons: readonly Coding[];
+  readonly links?: readonly Link[];
 }
 
 /** A card, with what the store keeps of it. */
 export interface CardView {
   readonly card: Card;
+  /** The key of the finding that it leads with. A card that says what was not assessed has none. */
+  readonly key?: string;
   /** `task` is there where a service has several. A possibly undiagnosed disease has no probability. */
   readonly findings: readonly {
     readonly code: string;
@@ -42,7 +52,7 @@ export interface CardView {
 /** The override that speaks only for the user who gave it. */
 export const WRONG_RECIPIENT = 'inappropriate-recipient';
 
-const OVERRIDE_REASONS: readonly Coding[] = [
+export const OVERRIDE_REASONS: readonly Coding[] = [
   { code: 'cds-not-applicable', display: 'Does not apply to this patient' },
   { code: 'need-more-info', display: 'Need more information' },
   { code: WRONG_RECIPIENT, display: 'Meant for someone else' },

@@ -1,7 +1,9 @@
 import type { Reason, Warning, WarningReport } from '../findings/early-warning.js';
 import { isCalibrated } from '../findings/finding.js';
+import type { Model } from '../scoring/model.js';
 import { describeDays } from '../tasks/onset/window.js';
 import { type CardView, makeCard, type Subject, suggestTask } from './card.js';
+import { FINDING_KEYS } from './finding-keys.js';
 import { escapeMarkdown } from './markdown.js';
 import { describeLimits, percent } from './phrases.js';
 import { describeReason } from './rule-phrases.js';
@@ -10,9 +12,14 @@ import { describeReason } from './rule-phrases.js';
 const topicCode = (task: string): string =>
   `EarlyWarning${task.replace(/(?:^|-)+(\w?)/g, (_, first: string) => first.toUpperCase())}`;
 
-export const interventionsOf = ({ reasons }: Warning): string[] => [
-  ...new Set(reasons.flatMap((reason) => reason.interventions)),
-];
+/** The task's own advice, then the rules'. */
+export function interventionsOf({ reasons }: Warning, { warning }: Model): string[] {
+  return [
+    ...new Set(
+      [warning!.description.warning.outcome.advice ?? [], ...reasons.map((reason) => reason.interventions)].flat(),
+    ),
+  ];
+}
 
 /** Each rule with the interventions that no earlier one has. */
 function reasonList(reasons: readonly Reason[]): string {
@@ -29,33 +36,50 @@ function reasonList(reasons: readonly Reason[]): string {
   return items.join('\n');
 }
 
-function explanationOf({ reasons, otherReasons, drivers }: Warning): string[] {
-  if (reasons.length === 0) {
-    const names = drivers.map(({ name, subject }) => name ?? subject).join('; ');
-    return [escapeMarkdown(`No rule is shown for this warning.${names && ` The score was raised by: ${names}.`}`)];
-  }
-  const notes = [
+export function ruleNotes({ reasons, otherReasons }: Warning): string[] {
+  if (reasons.length === 0) return [];
+  return [
     otherReasons > 0 && `${otherReasons} more ${otherReasons === 1 ? 'rule matches' : 'rules match'}.`,
     'Rules are associations, not causes.',
     reasons.some(({ approved }) => !approved) &&
       'An unreviewed rule and its interventions are model-labelled: no clinician has checked them.',
-  ];
-  return [`**Why, and what to consider**\n\n${reasonList(reasons)}`, notes.filter(Boolean).join(' ')];
+  ].filter((note) => note !== false);
 }
 
-function warningCard(warning: Warning, { model, limits }: WarningReport, subject: Subject): CardView {
+function explanationOf(warning: Warning): string[] {
+  const { reasons, drivers } = warning;
+  if (reasons.length === 0) {
+    const names = drivers.map(({ name, visits }) => (visits ? `${name} (${visits.length})` : name)).join('; ');
+    return [escapeMarkdown(`No rule is shown for this warning.${names && ` The score was raised by: ${names}.`}`)];
+  }
+  return [`**Why, and what to consider**\n\n${reasonList(reasons)}`, ruleNotes(warning).join(' ')];
+}
+
+/** Why the patient is flagged: the risk, what it is set against, and the longer form of that. */
+export function headlineOf(
+  warning: Warning,
+  { model, limits }: WarningReport,
+): Record<'risk' | 'standing' | 'context', string> {
   const { warning: definition, labels } = model.warning!.description;
-  const { cohort, outcome } = definition;
   const within = `within ${describeDays(definition.horizonDays)}`;
-  const standing = `top ${warning.topPercent}% of patients with ${cohort.name}`;
-  const risk = isCalibrated(limits) ? `${percent(warning.probability)} ${within}` : `high ${within}`;
-  const usual = isCalibrated(limits) ? ` The average of all such patients is ${percent(labels[0].prevalence)}.` : '';
-  const interventions = interventionsOf(warning);
-  const notes = [
-    outcome.caveat,
-    warning.lacksEnvironment && 'Air quality and weather are unknown for this address and these days.',
-    ...describeLimits(limits, model),
-  ];
+  const cohort = `patients with ${definition.cohort.name}`;
+  if (warning.topPercent === undefined) {
+    const standing = `${warning.usesInLastYear} such visits in the last year`;
+    const context = `The patient had ${standing}. That raises this card, though the model's score is not among the highest of ${cohort}.`;
+    return { risk: `high ${within}`, standing, context };
+  }
+  const standing = `top ${warning.topPercent}% of ${cohort}`;
+  if (!isCalibrated(limits)) return { risk: `high ${within}`, standing, context: `That is in the ${standing}.` };
+  const context = `That is in the ${standing}. The average of all such patients is ${percent(labels[0].prevalence)}.`;
+  return { risk: `${percent(warning.probability)} ${within}`, standing, context };
+}
+
+function warningCard(warning: Warning, report: WarningReport, subject: Subject): CardView {
+  const { model, limits } = report;
+  const { outcome } = model.warning!.description.warning;
+  const { risk, standing, context } = headlineOf(warning, report);
+  const interventions = interventionsOf(warning, model);
+  const notes = [...warning.caveats, ...describeLimits(limits, model)];
   const referral = suggestTask('Refer to care management', subject, {
     code: { text: 'Care management review' },
     description: [
@@ -64,16 +88,16 @@ function warningCard(warning: Warning, { model, limits }: WarningReport, subject
         (reason) => `Reason${reason.approved ? '' : ' (unreviewed rule)'}: ${describeReason(reason)}.`,
       ),
       ...interventions.map((text) => `Consider: ${text}`),
-      ...notes.filter(Boolean),
+      ...notes,
     ].join('\n'),
   });
   const card = makeCard({
     summary: `Risk of ${outcome.name}: ${risk} (${standing})`,
     indicator: 'warning',
     paragraphs: [
-      `**Risk: ${risk}.** ${escapeMarkdown(`That is in the ${standing}.${usual}`)}`,
+      `**Risk: ${risk}.** ${escapeMarkdown(`${context} ${outcome.advice ?? ''}`.trimEnd())}`,
       ...explanationOf(warning),
-      escapeMarkdown(notes.filter(Boolean).join(' ')),
+      escapeMarkdown(notes.join(' ')),
     ],
     topic: { code: topicCode(model.task), display: `Early warning: ${outcome.name}` },
     suggestions: [referral],
@@ -81,8 +105,9 @@ function warningCard(warning: Warning, { model, limits }: WarningReport, subject
   const rules = warning.reasons.map(({ id }) => id);
   return {
     card,
+    key: FINDING_KEYS.warning(model.task),
     findings: [{ code: warning.code, probability: warning.probability, task: model.task, rules }],
-    substance: JSON.stringify([model.task, rules.toSorted()]),
+    substance: JSON.stringify([model.task, warning.episode]),
   };
 }
 

@@ -3,13 +3,14 @@ import type { LikelyDiagnosis, LikelyReport } from '../findings/likely/likely-di
 import type { Driver } from '../scoring/model.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, makeCard, MAX_SUMMARY_LENGTH, type Subject, suggestCode } from './card.js';
+import { FINDING_KEYS } from './finding-keys.js';
 import { escapeMarkdown } from './markdown.js';
 import { dateOf, describeDriver, describeLimits, percent, shortTitle } from './phrases.js';
 
 const TOPIC = { code: 'LikelyDiagnoses', display: 'Likely diagnoses' };
 const MAX_LISTED = 6;
 
-function evidenceOf(
+export function evidenceOf(
   { code, drivers, entries, beyondLookback }: LikelyDiagnosis,
   patient: Person,
   terminology: Terminology,
@@ -92,6 +93,7 @@ export function likelyDiagnosesCards(
   return [
     {
       card,
+      key: FINDING_KEYS.likely(findings[0]!.code),
       findings: findings.map(({ code, probability }) => ({ code, probability })),
       substance: grounds.sort().join(),
     },

@@ -6,8 +6,12 @@ import { describeCohort } from '../tasks/onset/definition.js';
 import { describeGap, describeWindow } from '../tasks/onset/window.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { type CardView, makeCard } from './card.js';
+import { FINDING_KEYS } from './finding-keys.js';
 import { escapeMarkdown } from './markdown.js';
 import { citeIndicator, describeDriver, describeLimits, describeNotAssessed, describeRange } from './phrases.js';
+
+export const NO_RISK_GIVEN =
+  'No risk of onset is given, since the disease may be there already. Confirm it or rule it out.';
 
 interface Risk {
   readonly risk: HighRisk;
@@ -15,14 +19,14 @@ interface Risk {
 }
 
 /** Onset risks are small, and 1.4% against 0.6% should not read as 1% against 1%. */
-function percent(probability: number): string {
+export function percent(probability: number): string {
   if (probability < 0.0005) return 'under 0.1%';
   return probability < 0.0995
     ? `${(100 * probability).toFixed(1)}%`
     : `${Math.min(99, Math.round(100 * probability))}%`;
 }
 
-function headline({ risk, report }: Risk): string {
+export function headline({ risk, report }: Risk): string {
   const peers = [`at age ${Math.floor(report.patient.age!)}`, describeCohort(report.model.onset!.onset)]
     .join(' ')
     .trimEnd();
@@ -31,12 +35,14 @@ function headline({ risk, report }: Risk): string {
     : `well above the usual ${peers}, ${describeWindow(risk)}`;
 }
 
+export function describeRiskDriver(driver: Driver, { risk, report }: Risk, terminology: Terminology): string {
+  const range = rangeOf(driver.token ?? '', report.model.onset!.bins);
+  const entry = describeDriver(driver, risk.code, report.patient, terminology);
+  return range ? `${entry}, in the range ${describeRange(driver.subject, range, terminology)}` : entry;
+}
+
 function paragraphOf({ risk, report }: Risk, terminology: Terminology): string {
-  const describe = (driver: Driver): string => {
-    const range = rangeOf(driver.token ?? '', report.model.onset!.bins);
-    const entry = describeDriver(driver, risk.code, report.patient, terminology);
-    return range ? `${entry}, in the range ${describeRange(driver.subject, range, terminology)}` : entry;
-  };
+  const describe = (driver: Driver): string => describeRiskDriver(driver, { risk, report }, terminology);
   const lines = [
     risk.drivers.length > 0 && `Raised by: ${risk.drivers.map(describe).join('; ')}`,
     risk.unseen.length > 0 && `The model cannot see: ${risk.unseen.join(', ')}`,
@@ -75,6 +81,7 @@ function riskCard(risks: readonly Risk[], closing: string, terminology: Terminol
   );
   return {
     card,
+    key: FINDING_KEYS.onset(first.report.model.task, code),
     findings: risks.map(({ risk, report }) => ({ code, probability: risk.probability, task: report.model.task })),
     substance: JSON.stringify([code, [...new Set(grounds)].sort()]),
   };
@@ -91,14 +98,19 @@ function undiagnosedCard(
     indicator: 'warning',
     paragraphs: [
       `**Signs**\n\n${indicators.map((indicator) => citeIndicator(indicator, terminology)).join('\n')}`,
-      'No risk of onset is given, since the disease may be there already. Confirm it or rule it out.',
+      NO_RISK_GIVEN,
       closing,
       notesOf([report], false),
     ],
     topic: { code: `Undiagnosed${code}`, display: `Possibly undiagnosed: ${name}` },
   });
   const grounds = indicators.map(({ statement }) => statement);
-  return { card, findings: [{ code }], substance: JSON.stringify(['undiagnosed', code, grounds]) };
+  return {
+    card,
+    key: FINDING_KEYS.undiagnosed(code),
+    findings: [{ code }],
+    substance: JSON.stringify(['undiagnosed', code, grounds]),
+  };
 }
 
 /** A card a disease, with every horizon at which its risk is high. What may be there already comes first. */

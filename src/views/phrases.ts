@@ -68,10 +68,10 @@ export function describeEvent(event: TimelineEvent, terminology: Terminology): s
   return `${`${nameOf(event, terminology)} ${valueOf(event, terminology)}`.trimEnd()} (${dateOf(event)})`;
 }
 
-/** A driver by its last chart entry, with the number of days that have one. `about` is the category being explained. */
+/** A driver by its last chart entry, with the number of days that have one. `about` is a category that needs no title. */
 export function describeDriver(
   { subject, events }: Driver,
-  about: string,
+  about: string | undefined,
   { age, sex }: Person,
   terminology: Terminology,
 ): string {
@@ -79,13 +79,14 @@ export function describeDriver(
   if (subject === 'age' && age !== undefined) return `age ${Math.floor(age)}`;
   if (subject === 'sex' && sex !== undefined) return sex;
   if (subject === SEASON) return 'the time of year';
-  if (!last) return VISITS[subject] ?? subject;
+  if (!last) return VISITS[subject] ?? terminology.title(subject) ?? subject;
   if (last.kind === 'measurement') return describeEvent(last, terminology);
-  const title =
-    last.kind === 'diagnosis' && !last.code.startsWith(`ICD10CM/${about}`) ? shortTitle(last.code, terminology) : '';
+  const isAbout = about !== undefined && last.code.startsWith(`ICD10CM/${about}`);
+  const title = last.kind === 'diagnosis' && !isAbout ? shortTitle(last.code, terminology) : '';
   const days = new Set(events.map(({ time }) => utcDay(time))).size;
   // The count is of the category, which may have had other codes.
-  const category = events.some(({ code }) => code !== last.code) ? `${bareCode(subject)} ` : '';
+  const category =
+    last.kind === 'diagnosis' && events.some(({ code }) => code !== last.code) ? `${bareCode(subject)} ` : '';
   const dated = days > 1 ? `${category}${days} times, last ${dateOf(last)}` : dateOf(last);
   const when = subject.startsWith(ENTERED) ? 'this encounter' : dated;
   return `${`${nameOf(last, terminology)} ${title}`.trimEnd()} (${when})`;

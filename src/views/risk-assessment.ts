@@ -36,7 +36,7 @@ export async function riskAssessment(
     const cohort = `The model is for patients with ${warning!.cohort.name}`;
     sentences.push(`${cohort}. This patient is outside that cohort (${fault}), so its number means nothing.`);
   }
-  if (warning?.outcome.caveat) sentences.push(warning.outcome.caveat);
+  sentences.push(...(scores.caveats ?? []));
   const generated = await scores.generate?.();
   if (generated)
     sentences.push(`Generated next visit, in order of priority: ${generated.join(', ') || 'no diagnosis'}.`);

@@ -43,9 +43,13 @@ export function describeRule({ conditions }: Rule, { features, attributes }: War
 }
 
 /** `emergency visits in the last year: 3 (2 or more; last 2026-11-02)` */
-function describeMet(met: Met): string {
+export function describeMet(met: Met): string {
   const last = met.attribute.fact || met.attribute.environment ? undefined : met.points.at(-1);
-  const when = last && (last.undated ? 'undated' : `last ${isEvent(last) ? dateOf(last) : isoDate(last.time)}`);
+  const when =
+    last &&
+    (last.undated
+      ? 'undated'
+      : `${met.points.length > 1 ? 'last ' : ''}${isEvent(last) ? dateOf(last) : isoDate(last.time)}`);
   const asides = [!isYesOrNo(met) && `rule: ${bound(met)}`, when].filter(Boolean).join('; ');
   const fact = isYesOrNo(met) ? describeCondition(met) : `${met.feature.name}: ${amount(met.actual, met)}`;
   return asides ? `${fact} (${asides})` : fact;

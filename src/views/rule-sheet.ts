@@ -2,8 +2,9 @@
 
 import type { WarningDescription } from '../bundle/warning.js';
 import { csvCell } from '../platform/csv.js';
+import { ForechartError } from '../platform/errors.js';
 import { INTERVENTION_SEPARATOR, type Reviews } from '../scoring/warning/reviews.js';
-import type { RuleTally } from '../store/rule-tally.js';
+import type { Tally } from '../store/card-usage.js';
 import { describeRule } from './rule-phrases.js';
 
 export type SheetRow = Readonly<Record<string, string>>;
@@ -12,7 +13,7 @@ export type SheetRow = Readonly<Record<string, string>>;
 const BLANK = { reviewer: '', comment: '' };
 const percent = (share: number): string => `${(100 * share).toFixed(0)}%`;
 
-function feedbackCells(tally: RuleTally | undefined): SheetRow {
+function feedbackCells(tally: Tally | undefined): SheetRow {
   const { shown = 0, accepted = 0, overridden = 0, reasons = [] } = tally ?? {};
   return {
     shown: String(shown),
@@ -22,6 +23,17 @@ function feedbackCells(tally: RuleTally | undefined): SheetRow {
   };
 }
 
+/** Throws if a reviewer has changed a rule's conditions: their decision would be taken for the rule as it was mined. */
+export function assertUnedited(description: WarningDescription, reviews: Reviews, path: string): void {
+  const figuresOf = (text: string): string => String(text.toLowerCase().match(/\d+|\b(?:and|no|more|less)\b/g));
+  for (const rule of description.rules) {
+    const [written, mined] = [reviews.get(rule.id)?.cells.rule, describeRule(rule, description)];
+    if (!written || figuresOf(written) === figuresOf(mined)) continue;
+    const advice = 'A rule can be approved or dropped, not changed. Put it back, and note the wish under comment';
+    throw new ForechartError('invalid-config', `In ${path}, the rule ${rule.id} was "${mined}". ${advice}`);
+  }
+}
+
 /**
  * A row for each of the model's rules, with all that an earlier review said of it. A rule that the model no longer has
  * stays at the end, in case it returns. Without `tallies`, the earlier counts stay.
@@ -29,7 +41,7 @@ function feedbackCells(tally: RuleTally | undefined): SheetRow {
 export function ruleSheet(
   description: WarningDescription,
   earlier: Reviews,
-  tallies?: ReadonlyMap<string, RuleTally>,
+  tallies?: ReadonlyMap<string, Tally>,
 ): SheetRow[] {
   const current = description.rules.map((rule): SheetRow => {
     const review = earlier.get(rule.id);

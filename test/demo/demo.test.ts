@@ -53,6 +53,11 @@ describe('a running demo', () => {
     await curlLineOf(demo);
   });
 
+  test("prints the page's URL first and last", () => {
+    const lines = demo.output().trimEnd().split('\n');
+    expect([lines[0], lines.at(-1)]).toEqual(Array(2).fill(expect.stringContaining(` http://127.0.0.1:${port}/`)));
+  });
+
   test('prints every patient', () => {
     expect(demo.output().match(/(?<=^== )\S+/gm)).toEqual(loadFixtures(Date.now()).map(({ patient }) => patient.id));
   });

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
+import { shippedPath } from '../../src/platform/paths.js';
 import { commandsIn } from '../cli/commands.js';
 import { ago, bundle, condition, encounter, order, patient } from './charts.js';
 import { type Forechart, forechart, scratchDir } from './harness.js';
@@ -55,6 +56,29 @@ test('a high risk comes with its rules, their interventions, a Task, and what th
   });
 });
 
+test("the demo's patient gets a card, and so does a frequent user of the hospital who has little else", async () => {
+  expect(succeed(`predict ${shippedPath('fhir-fixtures/office-copd.json')} --at 2026-12-15`)).toMatch(
+    /hospital stay: \d\d% within 1 year/,
+  );
+  const [card] = await server.cards('early-warning', [...mild, ...[30, 90, 200].map(emergency)]);
+  expect(card.summary).toMatch(/high within 1 year \(3 such visits in the last year\)/);
+  expect(rulesOn(card)).toHaveLength(1);
+});
+
+test('chronic diagnoses raise the risk however long they have been on the problem list', async () => {
+  const others = ['I10', 'I50.9', 'E11.9', 'I25.10', 'F32.9', 'E78.5', 'N18.30'];
+  const listed = async (codes: string[], days: number) =>
+    (await predict([patient(), ...codes.map((code) => condition(code, ago(days)))])).prediction[0].probabilityDecimal;
+  const rise = async (days: number) => (await listed(['J44.9', ...others], days)) / (await listed(['J44.9'], days));
+  expect(await rise(30)).toBeGreaterThan(1.5);
+  expect((await rise(3000)) / (await rise(30))).toBeCloseTo(1, 1);
+});
+
+test('an emergency visit with no date is unknown, not none', async () => {
+  const [card] = await server.cards('early-warning', [...mild, { ...emergency(9), period: undefined }]);
+  expect(card.detail).toMatch(/not ruled out[^]*emergency visit or stay with no date/);
+});
+
 test('a chart opened outside an encounter gets a Task with none', async () => {
   const [card] = await server.cards('early-warning', frail(), { encounterId: undefined });
   expect(card.suggestions[0].actions[0].resource).not.toHaveProperty('encounter');
@@ -79,7 +103,7 @@ test('$predict gives anyone one number, from what was known by then, and says wh
   );
   expect(ofHigh).toBeGreaterThan(3 * ofLow);
   expect(ofEarlier).toBeCloseTo(ofBare, 1);
-  expect(JSON.stringify(bare.note)).toMatch(/outside that cohort \(without asthma or COPD\)/);
+  expect(JSON.stringify(bare.note)).toMatch(/outside that cohort \(meeting no criterion for asthma or COPD\)/);
   expect(JSON.stringify(high.note)).not.toMatch(/outside that cohort/);
 });
 
@@ -136,6 +160,23 @@ describe('the review of rules', () => {
     ['id,decision\nr00000000,yes\nr00000000,no\n', /line 3: .* earlier row/],
     ['rule,verdict\n', /needs the columns id and decision/],
   ])('%j stops the start', (text, message) => expect(reviewed(text)).rejects.toThrow(message));
+
+  test('a rule that a reviewer has rewritten is refused, not approved as it was', async () => {
+    succeed('rules --out edited.csv');
+    const text = readFileSync(join(dir, 'edited.csv'), 'utf8').replace(/: \d+ or more/, ': 99 or more');
+    await expect(reviewed(text)).rejects.toThrow(/can be approved or dropped, not changed/);
+  });
+
+  test('an accepted referral is not offered again until the patient next uses the hospital', async () => {
+    const own = await forechart();
+    const [{ uuid, suggestions }] = await own.cards('early-warning', frail());
+    const feedback = [
+      { card: uuid, outcome: 'accepted', outcomeTimestamp: ago(0), acceptedSuggestions: [{ id: suggestions[0].uuid }] },
+    ];
+    await own.post('/cds-services/early-warning/feedback', { feedback });
+    expect(await own.cards('early-warning', [...frail(), condition('M06.9', ago(1))])).toEqual([]);
+    expect(await own.cards('early-warning', [...frail(), emergency(1)])).toHaveLength(1);
+  });
 
   test('feedback is tallied by rule, once a card', async () => {
     const own = await forechart();

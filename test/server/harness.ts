@@ -61,10 +61,17 @@ export const hookBody = (service: ServiceId, context = {}, more = {}): any => ({
 });
 
 /** The real server, with a fixed clock. */
-export async function forechart(config = {}, { dataDir = scratchDir(), now = NOW } = {}) {
+export async function forechart(config = {}, { dataDir = scratchDir(), now = NOW, ...more }: any = {}) {
   const logs: string[] = [];
   const logger = pino({}, { write: (line) => logs.push(line) });
-  const server = await startServer({ config: parseConfig(config), dataDir, port: 0, clock: () => now, logger });
+  const server = await startServer({
+    config: parseConfig(config),
+    dataDir,
+    port: 0,
+    clock: () => now,
+    logger,
+    ...more,
+  });
   let closed: Promise<void> | undefined;
   const close = () => (closed ??= server.close());
   cleanups.push(close);
@@ -87,7 +94,7 @@ export async function forechart(config = {}, { dataDir = scratchDir(), now = NOW
   }
   return {
     url: server.url,
-    dataDir,
+    dataDir: dataDir as string,
     logs,
     http,
     post,

@@ -171,5 +171,7 @@ test('smoking status is read, and not counted as unmapped', async () => {
 test('a starter can be switched off, and with both the service goes', async () => {
   const none = await forechart({ models: { 'onset-1y': null, 'onset-3y': null } });
   expect((await none.http.get('/cds-services')).text).not.toContain('onset-risk');
-  await expect(forechart({ models: { 'next-visit': null } })).rejects.toThrow(/only a starter onset model/);
+  await expect(forechart({ models: { 'next-visit': null } })).rejects.toThrow(
+    /only a starter onset or early-warning model/,
+  );
 });

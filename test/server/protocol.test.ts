@@ -13,6 +13,7 @@ test('discovery lists each service under each of its hooks', async () => {
   expect(body.services.map(({ id, hook }: any) => `${id} ${hook}`).sort()).toEqual([
     'code-audit encounter-discharge',
     'code-audit patient-view',
+    'early-warning patient-view',
     'likely-diagnoses encounter-start',
     'likely-diagnoses patient-view',
     'onset-risk patient-view',

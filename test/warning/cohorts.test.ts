@@ -51,6 +51,7 @@ test.each<[string, boolean, any[]]>([
   ['a suspicion', false, [event('ICD10CM/J45.909', 9, { provisional: true })]],
   ['two supplies', true, [event(ALBUTEROL, 200), event(FLUTICASONE, 20)]],
   ['two records of one supply', false, [event(ALBUTEROL, 20), event(ALBUTEROL, 20)]],
+  ['two supplies in COPD', false, [event(ALBUTEROL, 200), event(ALBUTEROL, 20), visit('OP', 900, 'J44.9')]],
   ['a nasal spray', false, [200, 20].map((days) => event(FLUTICASONE, days, { localForm: true }))],
   ['oral steroids', false, [event(PREDNISONE, 200), event(PREDNISONE, 20)]],
 ])('asthma by %s: %s', (_, expected, entries) => expect(isIn(adult, entries)).toBe(expected));

@@ -9,7 +9,7 @@ export function apiChecks(newDatabase: NewDatabase) {
   test('the list filters, sorts and pages', async () => {
     const { record, coder } = await site(newDatabase);
     await record(
-      audit({ findings: [finding({ priority: 0.9 }), finding({ code: 'E11.22', kind: 'edit', rule: 'with' })] }),
+      audit({ findings: [finding({ priority: 0.9 }), finding({ code: 'E11.22', kind: 'edit', rule: 'combination' })] }),
     );
     const visit = { patientId: 'patient-2', setting: 'outpatient', encounterAt: '2026-06-10T23:00:00Z' } as const;
     await record(audit({ ...visit, findings: [finding({ code: 'E11', priority: 0.7 })] }));
@@ -22,7 +22,7 @@ export function apiChecks(newDatabase: NewDatabase) {
       'code=e11': ['E11', 'E11.22'],
       'code=%25': [],
       'kind=edit,uncoded': ['E11.22'],
-      'rule=with&rule=other': ['E11.22'],
+      'rule=combination&rule=excludes1': ['E11.22'],
       'setting=outpatient&state=open': ['E11'],
       'state=rejected': [],
       'patient=patient-1&encounter=stay-1': ['N17', 'E11.22'],

@@ -1,3 +1,4 @@
+import { appStoreChecks } from '../app/store-checks.js';
 import { apiChecks } from './api-checks.js';
 import { durabilityChecks } from './durability-checks.js';
 import { reviewChecks } from './review-checks.js';
@@ -9,5 +10,6 @@ export function worklistSuite(newDatabase: NewDatabase) {
   describe('the store', () => storeChecks(newDatabase));
   describe('the worklist', () => apiChecks(newDatabase));
   describe('the blinded review', () => reviewChecks(newDatabase));
+  describe("the app's sessions and counts", () => appStoreChecks(newDatabase));
   describe('durability', () => durabilityChecks(newDatabase));
 }

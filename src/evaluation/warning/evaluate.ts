@@ -1,12 +1,12 @@
 import { topRisk, type WarningBundle, type WarningPercent } from '../../bundle/warning.js';
 import { addOutcome, noOutcomes, type Outcomes } from '../../learners/outcomes.js';
 import { sample, seededRandom } from '../../learners/random.js';
-import { DAY_MS, utcDay } from '../../platform/time.js';
+import { utcDay } from '../../platform/time.js';
 import { type WarningModel, warningModel } from '../../scoring/warning/scorer.js';
 import type { Environment } from '../../sources/environment/environment.js';
 import type { Definition } from '../../tasks/warning/definition.js';
 import type { WarningExample } from '../../tasks/warning/examples.js';
-import { usesOf } from '../../tasks/warning/visits.js';
+import { usesInLastYear } from '../../tasks/warning/visits.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import { areasOf, type Areas, type Band, calibrationBands, mean, median } from '../metrics.js';
 import { topOf } from '../onset.js';
@@ -147,8 +147,7 @@ function timelinessOf(
 
 /** What a care manager would go by with no model. */
 function baselines(definition: Definition, examples: readonly WarningExample[]): [string, number[]][] {
-  const lastYear = ({ timeline, at }: WarningExample): number =>
-    usesOf(definition, timeline).sure.filter(({ start }) => start <= at && at - start < 365 * DAY_MS).length;
+  const lastYear = ({ timeline, at }: WarningExample): number => usesInLastYear(definition, timeline, at);
   const ages = examples.map(({ timeline, at }) => at - (timeline.birth ?? at));
   return definition.outcome.settings.length > 0 ? [["last year's use", examples.map(lastYear)]] : [['age alone', ages]];
 }

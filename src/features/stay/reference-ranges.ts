@@ -47,6 +47,10 @@ const RANGES: Partial<Record<string, readonly [low: number, high: number]>> = {
   'LOINC/39156-5': [18.5, 29.9], // BMI
 };
 
+export function referenceRange(code: string): readonly [low: number, high: number] | undefined {
+  return RANGES[code];
+}
+
 export type Level = 'low' | 'normal' | 'high';
 
 /** Undefined for a test with no range, and for a bound that leaves the level open, such as an eGFR of `>30`. */

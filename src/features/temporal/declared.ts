@@ -63,7 +63,10 @@ export const attributeSchema = z
     /** For a test whose results are words: these count as 1, and any other as 0. */
     answers: z.array(text).min(1).optional(),
     /** A result outside these is taken for an error, and left out. */
-    valid: z.tuple([z.number(), z.number()]).optional(),
+    valid: z
+      .tuple([z.number(), z.number()])
+      .refine(([low, high]) => low <= high, 'must be the lowest value, then the highest')
+      .optional(),
     /** It takes drugs of any form, and none that belongs to a hospital stay. */
     homeDrugs: z.boolean().optional(),
     unit: text.optional(),
@@ -91,6 +94,8 @@ export const featureFields = {
   atMost: z.number().optional(),
   /** The unit of time of `slope` and `since`; a day by default. */
   per: duration.optional(),
+  /** For `any` and `distinct`: a chronic diagnosis counts however old it is, as a problem list is not dated anew. */
+  orChronic: z.boolean().optional(),
   /** The feature is how much the measure has risen since the window before. */
   minusPrevious: z.boolean().optional(),
   risk: risk.optional(),
@@ -124,7 +129,8 @@ export function hasValues(attribute: Attribute): boolean {
 }
 
 /** How far back a feature reads, in milliseconds. */
-export function reachOf({ last, until, minusPrevious }: TemporalFeature): number {
+export function reachOf({ last, until, minusPrevious, orChronic }: TemporalFeature): number {
+  if (orChronic) return durationMs('100 years');
   return (last ? durationMs(last) : 0) * (minusPrevious ? 2 : 1) + (until ? durationMs(until) : 0);
 }
 

@@ -30,6 +30,7 @@ const everyCodeSchema = z.strictObject({
   name: text.refine((name) => name.includes(PLACEHOLDER), `must have ${PLACEHOLDER}, for the code's name`),
   group: text,
   last: duration,
+  orChronic: z.boolean().optional(),
 });
 
 const fileSchema = z.strictObject({
@@ -45,6 +46,8 @@ export type LibraryFile = z.input<typeof fileSchema>;
 
 export interface Library extends Declared {
   readonly everyCode: readonly z.output<typeof everyCodeSchema>[];
+  /** The names of the features that are from a site's own files. */
+  readonly own: readonly string[];
 }
 
 const FILTERING: readonly Measure[] = ['any', 'count', 'since', 'share', 'run'];
@@ -62,6 +65,9 @@ function faultOf(feature: TemporalFeature, attributes: Readonly<Record<string, A
   if ((measure === 'ratio') !== (to !== undefined)) return 'needs both "measure": "ratio" and "to", or neither';
   if ((!counts || isFiltered) && !hasValues(attribute)) return `needs values, and ${attribute.name} has none`;
   if (isFiltered && !FILTERING.includes(measure)) return `has atLeast or atMost, which are for ${FILTERING.join(', ')}`;
+  if (feature.orChronic && ((measure !== 'any' && measure !== 'distinct') || feature.minusPrevious)) {
+    return 'has orChronic, which is for any and distinct, with no minusPrevious';
+  }
   if (per && measure !== 'slope' && measure !== 'since') return 'has "per", which is for slope and since';
   return (measure === 'share' || measure === 'run') && !isFiltered && 'needs atLeast or atMost';
 }
@@ -81,6 +87,7 @@ export function readLibraries(names: readonly string[], folder: string): Library
   const files = paths.map((path) => ({ path, ...readJsonFile(fileSchema, path, 'invalid-config') }));
   const attributes: Record<string, Attribute> = {};
   const features = new Map<string, TemporalFeature>();
+  const own: string[] = [];
   function refuse(path: string, fault: string): never {
     throw new ForechartError('invalid-config', `In ${path}, ${fault}`);
   }
@@ -102,8 +109,9 @@ export function readLibraries(names: readonly string[], folder: string): Library
         const fault = faultOf(feature, attributes) || (clashes && 'has the name of another');
         if (fault) refuse(file.path, `the feature "${name}" ${fault}`);
         features.set(name, feature);
+        if (!file.path.startsWith(shippedPath('models', 'features'))) own.push(name);
       }
     }
   }
-  return { attributes, features: [...features.values()], everyCode: files.flatMap((file) => file.everyCode) };
+  return { attributes, own, features: [...features.values()], everyCode: files.flatMap((file) => file.everyCode) };
 }

@@ -1,12 +1,15 @@
 // The one path from a chart to its temporal features, for training and for serving.
 
 import { DAY_MS } from '../../platform/time.js';
-import { firstRecordOf, type Timeline } from '../../timeline/timeline.js';
+import { icd10cm } from '../../terminology/icd10cm.js';
+import { memoize } from '../../terminology/memo.js';
+import { bareCode, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
 import {
   type Attribute,
   type Declared,
   durationMs,
   hasValues,
+  type Measure,
   reachOf,
   sourcesOf,
   type TemporalFeature,
@@ -34,6 +37,16 @@ const MIN_SHARE_OF_DAYS = 0.5;
 /** These ask only what is there, so they take a record with no date too. */
 const TAKE_UNDATED = ['any', 'distinct', 'last'];
 
+const isChronic = memoize((token) => token.startsWith('ICD10CM/') && icd10cm.isChronic(bareCode(token)) === true);
+
+/** The one point that gives such a measure its value. */
+const DECIDING: Partial<Record<Measure, (points: Point[]) => Point | undefined>> = {
+  first: (points) => points[0],
+  last: (points) => points.at(-1),
+  min: (points) => points.toSorted((a, b) => b.value! - a.value!).at(-1),
+  max: (points) => points.toSorted((a, b) => a.value! - b.value!).at(-1),
+};
+
 function compile(feature: TemporalFeature, attribute: Attribute, [own, below]: readonly number[]): Compiled {
   const { measure, minusPrevious, atLeast = -Infinity, atMost = Infinity } = feature;
   const lengthMs = feature.last ? durationMs(feature.last) : Infinity;
@@ -46,7 +59,10 @@ function compile(feature: TemporalFeature, attribute: Attribute, [own, below]: r
 
   const frameAt = (end: number, length = lengthMs): Frame => ({ start: end - length, end, perMs, counts });
   const within = (points: readonly Point[], { start, end }: Frame): Point[] =>
-    points.filter(({ time, undated }) => time > start && time <= end && (takesUndated || !undated));
+    points.filter(
+      ({ code, time, undated }) =>
+        (time > start || (feature.orChronic && isChronic(code))) && time <= end && (takesUndated || !undated),
+    );
 
   function measured(points: readonly Point[], divisors: readonly Point[], frame: Frame): number {
     if (points.length < minPoints) return NaN;
@@ -73,7 +89,8 @@ function compile(feature: TemporalFeature, attribute: Attribute, [own, below]: r
     points(series, at) {
       const frame = frameAt(at - untilMs, lengthMs * (minusPrevious ? 2 : 1));
       const points = [...within(series[own!]!, frame).filter(counts), ...divisorsIn(series, frame)];
-      return measure === 'last' && !minusPrevious ? points.slice(-1) : points.sort((a, b) => a.time - b.time);
+      const deciding = minusPrevious ? undefined : DECIDING[measure]?.(points);
+      return deciding ? [deciding] : points.sort((a, b) => a.time - b.time);
     },
   };
 }

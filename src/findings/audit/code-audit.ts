@@ -1,6 +1,6 @@
 import { belongsTo, stayOf, visitWindow } from '../../features/stay/stay.js';
 import { DAY_MS, isoDate } from '../../platform/time.js';
-import type { Model } from '../../scoring/model.js';
+import type { Model, Scores } from '../../scoring/model.js';
 import { bareCode, categoryOf, compareText, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { hasWholeDiagnoses, type Limits, limitsOf, type Occasion, type Person } from '../finding.js';
 import { editFindings, topicOf, uncodedFindings } from './codes.js';
@@ -40,6 +40,7 @@ export interface AuditReport {
   readonly comparisons: readonly Comparison[];
   readonly limits: Limits;
   readonly model: Model;
+  readonly scores: Scores;
   readonly patient: Person;
 }
 
@@ -82,6 +83,7 @@ export async function auditCodes(
     audited,
     limits,
     model,
+    scores,
     patient: { age: stay.age, sex: stay.sex },
     settled: [...settled].map(missingKey),
     unexamined: unexaminedIn(audited, conditions),

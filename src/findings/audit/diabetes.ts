@@ -2,6 +2,7 @@ import { DIAGNOSES, DRUGS, LABS } from '../../features/stay/concepts.js';
 import { currentResults, type Result, type Stay } from '../../features/stay/stay.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
+import { THRESHOLDS } from './thresholds.js';
 
 const FASTING = 'Fasting glucose of 126 mg/dL or more (ADA)';
 
@@ -10,9 +11,9 @@ export function diabetesIndicators(stay: Stay): Indicator[] {
   const atLeast = (results: readonly Result[], limit: number): Result[] => results.filter((r) => isAtLeast(r, limit));
   const hba1c = stay.results(LABS.hba1c);
   const lastHba1c = hba1c.during.at(-1) ?? hba1c.before.at(-1);
-  const highHba1c = atLeast(currentResults(stay, LABS.hba1c), 6.5);
-  const highFasting = atLeast(stay.results(LABS.fastingGlucose).during, 126);
-  const highRandom = atLeast(stay.results(LABS.glucose).during, 200);
+  const highHba1c = atLeast(currentResults(stay, LABS.hba1c), THRESHOLDS.hba1c.value);
+  const highFasting = atLeast(stay.results(LABS.fastingGlucose).during, THRESHOLDS.fastingGlucose.value);
+  const highRandom = atLeast(stay.results(LABS.glucose).during, THRESHOLDS.randomGlucose.value);
   // Heart failure, or a normal HbA1c, makes another use of the drug the likelier one.
   const otherUse =
     stay.earlierDiagnoses.some(({ code }) => DIAGNOSES.heartFailure(code)) || (lastHba1c?.value ?? Infinity) < 5.7;

@@ -4,6 +4,7 @@ import { utcDay } from '../../platform/time.js';
 import { readValueSets } from '../../terminology/value-sets.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, earlierDiagnosis, type Indicator, lastOfEach, support } from './indicator.js';
+import { THRESHOLDS } from './thresholds.js';
 
 const [SYSTOLIC, DIASTOLIC] = ['LOINC/8480-6', 'LOINC/8462-4'];
 const [BNP, NT_PRO_BNP, EJECTION_FRACTION] = ['LOINC/30934-4', 'LOINC/33762-6', 'LOINC/10230-1'];
@@ -22,7 +23,9 @@ export function hypertensionIndicators(stay: Stay): Indicator[] {
     const { before, during } = stay.results(code);
     return [...(stay.inpatient ? [] : before), ...during].filter((result) => isAtLeast(result, limit));
   };
-  const high = [...raised(SYSTOLIC, 140), ...raised(DIASTOLIC, 90)].sort((a, b) => a.time - b.time);
+  const high = [...raised(SYSTOLIC, THRESHOLDS.systolic.value), ...raised(DIASTOLIC, THRESHOLDS.diastolic.value)].sort(
+    (a, b) => a.time - b.time,
+  );
   const isRepeated = high.length > 0 && utcDay(high[0]!.time) < utcDay(high.at(-1)!.time);
   const pressures = support(
     'Blood pressure of 140 systolic or 90 diastolic or more, on two days',
@@ -39,11 +42,14 @@ export function heartFailureIndicators(stay: Stay): Indicator[] {
   const { before, during } = stay.results(EJECTION_FRACTION);
   const weak = one(
     lowest(during) ?? before.at(-1),
-    ({ value, comparator }) => value <= 40 && !comparator?.startsWith('>'),
+    ({ value, comparator }) => value <= THRESHOLDS.ejectionFraction.value && !comparator?.startsWith('>'),
   );
   const signs = [
-    ...support('BNP of 400 pg/mL or more (kidney disease raises it too)', peak(BNP, 400)),
-    ...support('NT-proBNP of 1,800 pg/mL or more (kidney disease raises it too)', peak(NT_PRO_BNP, 1800)),
+    ...support('BNP of 400 pg/mL or more (kidney disease raises it too)', peak(BNP, THRESHOLDS.bnp.value)),
+    ...support(
+      'NT-proBNP of 1,800 pg/mL or more (kidney disease raises it too)',
+      peak(NT_PRO_BNP, THRESHOLDS.ntProBnp.value),
+    ),
     ...criterion('Ejection fraction of 40% or less', weak),
     ...earlierDiagnosis(DIAGNOSES.heartFailure, stay),
   ];

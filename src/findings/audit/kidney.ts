@@ -11,6 +11,7 @@ import { highest, lowest, median, type Result, type Stay } from '../../features/
 import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
 import { isAtLeast } from '../../timeline/timeline.js';
 import { criterion, earlierDiagnosis, type Indicator, isBelow, lastOfEach, support } from './indicator.js';
+import { THRESHOLDS } from './thresholds.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;
@@ -107,12 +108,14 @@ export function stagingIndicators(stay: Stay): Indicator[] {
 /** KDIGO's three-month criteria, and an earlier diagnosis. What one stay shows meets no criterion, and only supports. */
 export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
   const gfr = gfrSeries(stay);
-  const isLow = (result: Result): boolean => isBelow(result, 60);
+  const isLow = (result: Result): boolean => isBelow(result, THRESHOLDS.gfr.value);
   const diagnosed = (code: string): boolean =>
     DIAGNOSES.chronicKidneyDisease(code) || DIAGNOSES.endStageRenalDisease(code);
 
   const lowGfr = persistent(gfr, isLow);
-  const albuminuria = persistent(allResults(stay, LABS.albuminCreatinineRatio), (result) => isAtLeast(result, 30));
+  const albuminuria = persistent(allResults(stay, LABS.albuminCreatinineRatio), (result) =>
+    isAtLeast(result, THRESHOLDS.albuminuria.value),
+  );
 
   const own = gfr.filter(({ time }) => time >= stay.start - DAY_MS);
   const lowRun = lastRun(gfr, isLow);

@@ -9,6 +9,7 @@ import { type Condition, isSettled, lostResult, mayBeStated } from './conditions
 import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented, type Verdicts } from './finding.js';
 import { criterion, type Indicator, isAbove, isBelow, lastOfEach, support } from './indicator.js';
 import { stagingIndicators } from './kidney.js';
+import { THRESHOLDS } from './thresholds.js';
 
 const valueSet = readValueSets('audit-criteria');
 const isPregnancy = valueSet('pregnancy');
@@ -94,14 +95,26 @@ export const LAB_CONDITIONS: readonly Condition[] = [
     names: /hyponat|siadh/i,
     choices: ['Hyponatremia (please give its cause, if known)', 'Pseudohyponatremia'],
     indicators: (stay) =>
-      past(trulyLowSodium(stay, 130), { test: 'Sodium', side: 'under', twice: 130, once: 126, unit: MMOL }),
+      past(trulyLowSodium(stay, THRESHOLDS.lowSodium.value), {
+        test: 'Sodium',
+        side: 'under',
+        twice: THRESHOLDS.lowSodium.value,
+        once: 126,
+        unit: MMOL,
+      }),
   }),
   lab('E87.0', 'hypernatremia', 'hypernatraemia', {
     tests: [SODIUM],
     names: /hypernat/i,
     choices: ['Hypernatremia', 'An intended effect of treatment'],
     indicators: (stay) =>
-      past(during(stay, SODIUM), { test: 'Sodium', side: 'over', twice: 149, once: 154, unit: MMOL }),
+      past(during(stay, SODIUM), {
+        test: 'Sodium',
+        side: 'over',
+        twice: THRESHOLDS.highSodium.value,
+        once: 154,
+        unit: MMOL,
+      }),
   }),
   lab('E87.6', 'hypokalemia', 'hypokalaemia', {
     tests: [LABS.potassium],
@@ -111,7 +124,7 @@ export const LAB_CONDITIONS: readonly Condition[] = [
       const low = past(during(stay, LABS.potassium), {
         test: 'Potassium',
         side: 'under',
-        twice: 3.1,
+        twice: THRESHOLDS.lowPotassium.value,
         once: 2.8,
         unit: MMOL,
       });
@@ -129,7 +142,13 @@ export const LAB_CONDITIONS: readonly Condition[] = [
         const next = results[i + 1];
         return !next || next.time - time > 3 * APART_MS || next.value > 5;
       });
-      const high = past(upheld, { test: 'Potassium', side: 'over', twice: 5.5, once: 6.2, unit: MMOL });
+      const high = past(upheld, {
+        test: 'Potassium',
+        side: 'over',
+        twice: THRESHOLDS.highPotassium.value,
+        once: 6.2,
+        unit: MMOL,
+      });
       return withDrugs(high, 'A potassium binder was given', 'potassium-binders', stay);
     },
   }),
@@ -142,13 +161,13 @@ export const LAB_CONDITIONS: readonly Condition[] = [
         ...past(during(stay, LABS.bicarbonate), {
           test: 'Bicarbonate',
           side: 'under',
-          twice: 18,
+          twice: THRESHOLDS.bicarbonate.value,
           once: 15,
           unit: MMOL,
         }),
-        ...past(during(stay, PH), { test: 'Blood pH', side: 'under', twice: 7.28, once: 7.2, unit: '' }),
+        ...past(during(stay, PH), { test: 'Blood pH', side: 'under', twice: THRESHOLDS.ph.value, once: 7.2, unit: '' }),
       ];
-      const lactate = during(stay, LACTATE).filter((result) => isAbove(result, 4));
+      const lactate = during(stay, LACTATE).filter((result) => isAbove(result, THRESHOLDS.lactate.value));
       return signs.length > 0 ? [...signs, ...support('Lactate over 4 mmol/L', lactate)] : [];
     },
   }),
@@ -157,21 +176,33 @@ export const LAB_CONDITIONS: readonly Condition[] = [
     names: /an(?:a)?emi|pancytop/i,
     choices: ['Anemia (please give its type and acuity)', 'Hemodilution'],
     indicators: (stay) =>
-      past(during(stay, LABS.hemoglobin), { test: 'Hemoglobin', side: 'under', twice: 8, once: 7, unit: 'g/dL' }),
+      past(during(stay, LABS.hemoglobin), {
+        test: 'Hemoglobin',
+        side: 'under',
+        twice: THRESHOLDS.hemoglobin.value,
+        once: 7,
+        unit: 'g/dL',
+      }),
   }),
   lab('D69.6', 'thrombocytopenia', 'thrombocytopenia', {
     tests: [PLATELETS],
     names: /thrombocytop|pancytop|\bitp\b/i,
     choices: ['Thrombocytopenia (please give its cause, if known)', 'Platelet clumping or hemodilution'],
     indicators: (stay) =>
-      past(during(stay, PLATELETS), { test: 'Platelets', side: 'under', twice: 100, once: 50, unit: '× 10³/µL' }),
+      past(during(stay, PLATELETS), {
+        test: 'Platelets',
+        side: 'under',
+        twice: THRESHOLDS.platelets.value,
+        once: 50,
+        unit: '× 10³/µL',
+      }),
   }),
   {
     ...lab('E66', 'obesity', 'obesity', {
       tests: [LABS.bodyMassIndex],
       names: /obes|overweight/i,
       choices: ['Obesity (please give its class)', 'Weight from fluid or muscle'],
-      indicators: bodyMass('Body mass index of 40 or more', (value) => value >= 40),
+      indicators: bodyMass('Body mass index of 40 or more', (value) => value >= THRESHOLDS.obesity.value),
     }),
     settledBy: [valueSet('obesity'), isPregnancy],
   },
@@ -179,7 +210,7 @@ export const LAB_CONDITIONS: readonly Condition[] = [
     tests: [LABS.bodyMassIndex],
     names: /underweight|malnutri|cachex/i,
     choices: ['Underweight', 'Malnutrition (please give its severity)', 'Cachexia'],
-    indicators: bodyMass('Body mass index under 18.5', (value) => value < 18.5),
+    indicators: bodyMass('Body mass index under 18.5', (value) => value < THRESHOLDS.underweight.value),
   }),
 ];
 

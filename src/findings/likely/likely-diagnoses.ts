@@ -63,7 +63,7 @@ export async function findLikelyDiagnoses(
     scores.outOfRange,
   );
   const patient = { age: ageInYears(timeline, at), sex: timeline.sex };
-  const nothing = { findings: [], unscored: [], given: [], limits, model, patient };
+  const nothing = { findings: [], unscored: [], given: [], limits, model, scores, patient };
   // With no diagnosis to go by, a ranking says only what is common at the patient's age.
   const informed = onVisit.size > 0 || [...past.values()].some(({ isRecent, isOver }) => isRecent || !isOver);
   if (!informed || (timeline.death ?? Infinity) <= at) return nothing;

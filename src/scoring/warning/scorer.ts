@@ -15,8 +15,11 @@ import { type Driver, strongestFirst } from '../drivers.js';
 import type { Scores } from '../model.js';
 import { judgeOf } from './members.js';
 
+const NO_AIR = 'Air quality and weather are unknown for this address and these days.';
+
 export interface WarningScores extends Scores {
   readonly reading: Reading;
+  readonly caveats: readonly string[];
 }
 
 /** An early-warning model. Its trees and sparse rows are quickest in place, so it needs no engine. */
@@ -86,6 +89,11 @@ export function warningModel({ description, members }: WarningBundle, environmen
   const indexes = new Map(features.map(({ name }, index) => [name, index]));
   const indexOf = (feature: string): number => indexes.get(feature)!;
   const [{ code, curve }] = labels;
+  const outdoors = [...features.keys()].filter((index) => description.attributes[features[index]!.of]!.environment);
+  const caveatsOf = ({ values }: Reading): string[] => {
+    const lacksAir = outdoors.length > 0 && outdoors.every((index) => Number.isNaN(values[index]));
+    return [description.warning.outcome.caveat ?? [], lacksAir ? NO_AIR : []].flat();
+  };
 
   return {
     description,
@@ -99,6 +107,7 @@ export function warningModel({ description, members }: WarningBundle, environmen
       const row = encodeValues(reading.values, scales);
       return {
         reading,
+        caveats: caveatsOf(reading),
         codes: [code],
         probabilities: [calibrate(curve, judge.margin(row))],
         outOfRange: excursions(ranges, extentOf(timeline, at, reading.values)),

@@ -10,7 +10,10 @@ import { remoteKeys } from './jwt.js';
 const discoverySchema = z.object({ issuer: z.string(), jwks_uri: z.url() });
 
 /** The keys that an issuer signs users' tokens with. Discovery never leaves the issuer's origin. */
-export function issuerKeys({ issuer, jwks, jwksUri }: UserIssuerConfig, timeoutMs: number): JWTVerifyGetKey {
+export function issuerKeys(
+  { issuer, jwks, jwksUri }: Pick<UserIssuerConfig, 'issuer' | 'jwks' | 'jwksUri'>,
+  timeoutMs: number,
+): JWTVerifyGetKey {
   if (jwks) return createLocalJWKSet(jwks);
   const start = new URL(jwksUri ?? `${withoutTrailingSlash(issuer)}/.well-known/openid-configuration`);
 

@@ -1,20 +1,20 @@
 import { visitWindow } from '../../features/stay/stay.js';
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
-import { withoutTrailingSlash } from '../../platform/urls.js';
+import { canonicalUrl } from '../../platform/urls.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
 import { FhirClient } from '../../sources/fhir/client.js';
 import { Dates } from '../../sources/fhir/dates.js';
 import { readEncounters } from '../../sources/fhir/encounters.js';
 import { timingOf } from '../../sources/fhir/medications.js';
-import type { Query } from '../../sources/fhir/queries.js';
+import { isContextEncounter } from '../../sources/fhir/queries.js';
 import { momentIn } from '../../sources/fhir/reading.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
-import { cardsFor, type Said } from '../cards.js';
+import { cardsFor, liveOccasion, type Said } from '../cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
 import type { Service } from '../services.js';
-import { type HookRequest, isDischarge, isFromClinician } from './request.js';
+import { type HookRequest, isClinician, isDischarge } from './request.js';
 
 export interface Answer extends Said {
   /** Missing when the call needed no chart. */
@@ -23,8 +23,7 @@ export interface Answer extends Said {
 
 function connect({ fhirServer, fhirAuthorization }: HookRequest, caller: Caller, deadlineMs: number): Connection {
   if (fhirServer === undefined) return { missing: 'not in prefetch, and the request names no FHIR server' };
-  const canonical = (url: string): string => withoutTrailingSlash(new URL(url).href);
-  const allowed = caller.fhirServers.find((url) => canonical(url) === canonical(fhirServer));
+  const allowed = caller.fhirServers.find((url) => canonicalUrl(url) === canonicalUrl(fhirServer));
   if (allowed === undefined)
     return { missing: "not in prefetch, and the FHIR server is not in the config's fhirServers" };
   return { open: () => new FhirClient(allowed, fhirAuthorization?.access_token, deadlineMs) };
@@ -32,8 +31,6 @@ function connect({ fhirServer, fhirAuthorization }: HookRequest, caller: Caller,
 
 const noEncounter = (reason: string): ForechartError =>
   new ForechartError('chart-unavailable', `The encounter to audit cannot be had: ${reason}.`);
-
-const isContextEncounter = ({ template }: Query): boolean => template.startsWith('Encounter/');
 
 /** Reads as much of the chart as the call needs, and makes its cards. */
 export async function answerHook(
@@ -48,7 +45,7 @@ export async function answerHook(
   const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, config.deadlineMs));
   const audit = service.task === 'code-audit';
   const onlyIfFinished = audit && !isDischarge(request);
-  if (!isFromClinician(request) || (onlyIfFinished && encounterId === undefined)) return { views: [] };
+  if (!isClinician(request.context.userId) || (onlyIfFinished && encounterId === undefined)) return { views: [] };
 
   const visitIn = (chart: Pick<Timeline, 'visits'>): Visit | undefined =>
     encounterId !== undefined ? findVisit(chart, encounterId) : audit ? latestVisit(chart, now) : undefined;
@@ -85,7 +82,7 @@ export async function answerHook(
     reader.close();
   }
 
-  let visit = visitIn(timeline);
+  const visit = visitIn(timeline);
   if (audit && !visit) {
     const gap = timeline.gaps.find(({ kind }) => kind === 'visit');
     const reason = gap
@@ -94,9 +91,7 @@ export async function answerHook(
     throw noEncounter(reason);
   }
   if (onlyIfFinished && visit?.state !== 'finished') return { views: [], timeline };
-  // An encounter that was opened this moment may not be in a search yet.
-  if (encounterId !== undefined) visit ??= { id: encounterId, code: 'Visit/OP', start: now, state: 'open' };
 
-  const occasion = { at: presentFor(visit, now), visit, codedBy: Infinity };
+  const occasion = liveOccasion(visit, encounterId, now);
   return { ...(await cardsFor(service, terminology, timeline, occasion, encounterId)), timeline };
 }

@@ -1,20 +1,23 @@
 import { hash } from 'node:crypto';
 import type { CardRecord } from '../../store/store.js';
-import type { Card, CardView } from '../../views/card.js';
+import type { Card } from '../../views/card.js';
+import type { Said } from '../cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
 import type { Service } from '../services.js';
+import { focusOf, withLink } from '../smart/card-links.js';
 import type { HookRequest } from './request.js';
 
 /** Records every card, and gives those to send: none in silent mode, and none that was overridden as it stands. */
 export async function deliver(
-  views: readonly CardView[],
+  { views, audit }: Said,
   service: Service,
   { hookInstance, context }: HookRequest,
   caller: Caller,
+  launchUrl: string | undefined,
   { store, clock }: Dependencies,
 ): Promise<Card[]> {
   const records: CardRecord[] = [];
-  for (const { card, findings, substance } of views) {
+  for (const { card, key, findings, substance } of views) {
     const fingerprint = hash('sha256', JSON.stringify([caller.id, service.id, context.patientId, substance]));
     const overridden = !service.silent && (await store.isOverridden(fingerprint, context.userId));
     records.push({
@@ -31,8 +34,9 @@ export async function deliver(
       fingerprint,
       findings: JSON.stringify(findings),
       suggestions: JSON.stringify(card.suggestions?.map(({ uuid, label }) => ({ uuid, label })) ?? []),
+      focus: launchUrl === undefined ? null : focusOf(key, audit?.encounterId ?? context.encounterId),
     });
   }
   await store.recordCards(records);
-  return views.filter((_, index) => records[index]?.delivery === 'shown').map(({ card }) => card);
+  return views.filter((_, index) => records[index]?.delivery === 'shown').map(({ card }) => withLink(card, launchUrl));
 }

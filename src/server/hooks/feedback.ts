@@ -5,6 +5,7 @@ import { parseSpan } from '../../platform/time.js';
 import { validate } from '../../platform/validate.js';
 import type { FeedbackRecord } from '../../store/store.js';
 import { WRONG_RECIPIENT } from '../../views/card.js';
+import type { Service } from '../services.js';
 
 const MAX_BATCH = 10_000;
 const MAX_COMMENT_LENGTH = 100_000;
@@ -36,7 +37,7 @@ const itemSchema = z
 // The batch is measured before any of its items is read.
 const bodySchema = z.object({ feedback: z.array(z.unknown()).min(1).max(MAX_BATCH).pipe(z.array(itemSchema)) });
 
-export function parseFeedback(body: unknown, client: string, service: string): FeedbackRecord[] {
+export function parseFeedback(body: unknown, client: string, { id: service, task }: Service): FeedbackRecord[] {
   return validate(bodySchema, body, 'invalid-input', 'Invalid feedback').feedback.map((item) => {
     const { reason, userComment } = item.overrideReason ?? item.overrideReasons ?? {};
     const audience = reason?.code === WRONG_RECIPIENT ? 'its user' : 'everyone';
@@ -51,7 +52,8 @@ export function parseFeedback(body: unknown, client: string, service: string): F
         reason: reason?.code ?? '',
         comment: userComment ?? '',
       },
-      silences: item.outcome === 'overridden' ? audience : undefined,
+      // An accepted code shows in the chart, but an accepted referral does not, and would be offered again.
+      silences: item.outcome === 'overridden' || task === 'warning' ? audience : undefined,
     };
   });
 }

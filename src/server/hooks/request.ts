@@ -3,11 +3,10 @@
 import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
 import { validate } from '../../platform/validate.js';
-import { targetOf } from '../../sources/fhir/elements.js';
+import { FHIR_ID, targetOf } from '../../sources/fhir/elements.js';
 import type { Service } from '../services.js';
 
-/** Epic's ids can be longer than FHIR's 64 characters, and can hold `_`. */
-const id = z.string().regex(/^(?!\.+$)[\w.-]{1,256}$/, 'must be a bare FHIR id');
+const id = z.string().regex(FHIR_ID, 'must be a bare FHIR id');
 /** The specification forbids `null` for what is absent, and clients send it. */
 const absent = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   schema.nullish().transform((value) => value ?? undefined);
@@ -50,8 +49,8 @@ export function parseHookRequest(body: unknown, service: Service): HookRequest {
 }
 
 /** Patients and their relatives open charts too, through portals. */
-export function isFromClinician({ context }: HookRequest): boolean {
-  const type = targetOf({ reference: context.userId })?.type;
+export function isClinician(reference: string): boolean {
+  const type = targetOf({ reference })?.type;
   return type === 'Practitioner' || type === 'PractitionerRole';
 }
 

@@ -4,6 +4,7 @@ import { countOmissions } from '../../timeline/timeline.js';
 import { jsonBody } from '../body.js';
 import type { Dependencies, Locals } from '../dependencies.js';
 import type { Service } from '../services.js';
+import { launchUrlFor } from '../smart/card-links.js';
 import { answerHook } from './answer.js';
 import { deliver } from './delivery.js';
 import { parseFeedback } from './feedback.js';
@@ -39,7 +40,8 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const call = parseHookRequest(request.body, service);
     const { views, audit, timeline } = await answerHook(service, call, caller, dependencies);
     if (audit) await store.worklist.record(caller.id, audit, dependencies.clock());
-    const cards = await deliver(views, service, call, caller, dependencies);
+    const launchUrl = launchUrlFor(caller, request, dependencies.config);
+    const cards = await deliver({ views, audit }, service, call, caller, launchUrl, dependencies);
     response.locals.log = {
       service: service.id,
       cards: cards.length,
@@ -54,7 +56,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     '/cds-services/:id/feedback',
     jsonBody,
     async (request: ServiceRequest, response: Response<unknown, Locals>) => {
-      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request).id));
+      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request)));
       response.json({});
     },
   );

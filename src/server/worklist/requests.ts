@@ -2,6 +2,7 @@
 
 import { randomInt } from 'node:crypto';
 import { z } from 'zod';
+import { AUDIT_RULES } from '../../findings/audit/code-audit.js';
 import { parseSpan, type Span } from '../../platform/time.js';
 import { validate } from '../../platform/validate.js';
 import { ACCESS_ACTIONS } from '../../store/access-log.js';
@@ -20,7 +21,7 @@ const CASES_PER_STRATUM = 20;
 
 const name = z.string().min(1).max(256);
 const note = z.string().trim().min(1).max(MAX_NOTE_LENGTH);
-const whole = (min: number, max: number): z.ZodType<number, string> =>
+export const whole = (min: number, max: number): z.ZodType<number, string> =>
   z.string().regex(/^\d+$/, 'must be a whole number').transform(Number).pipe(z.int().min(min).max(max));
 const keyOf = <Key extends string>(table: Record<Key, unknown>): z.ZodType<Key> => z.enum(Object.keys(table) as Key[]);
 /** Values come with commas between them, or as a repeated parameter. */
@@ -39,7 +40,7 @@ const page = { limit: whole(1, MAX_PAGE).default(50), offset: whole(0, 1e9).defa
 export const filterQuery = z.strictObject({
   state: anyOf(z.enum(FINDING_STATES)),
   kind: anyOf(z.enum(FINDING_KINDS)),
-  rule: anyOf(name),
+  rule: anyOf(z.enum(AUDIT_RULES)),
   setting: anyOf(z.enum(['inpatient', 'outpatient'])),
   code: name.toUpperCase().optional(),
   patient: name.optional(),
@@ -51,6 +52,7 @@ export const exportQuery = filterQuery.extend({
   order: z.enum(['asc', 'desc']).default('desc'),
 });
 export const listQuery = exportQuery.extend(page);
+export const periodQuery = z.strictObject(period);
 export const pageQuery = z.strictObject(page);
 
 export const accessQuery = z.strictObject({

@@ -1,5 +1,6 @@
 import type { Express, NextFunction, Request } from 'express';
 import { ForechartError } from '../../platform/errors.js';
+import type * as Api from '../../views/app/api.js';
 import { needs, type UserResponse } from '../auth/user-jwt.js';
 import { jsonBody } from '../body.js';
 import type { Dependencies } from '../dependencies.js';
@@ -21,7 +22,7 @@ export function addReviewRoutes(app: Express, { store, clock }: Dependencies): v
   const [manager, reviewer] = [needs('manager'), needs('reviewer')];
 
   app.get('/worklist/reviews', needs('manager', 'reviewer'), async (_request, response: UserResponse) => {
-    response.json({ reviews: await store.reviews.list(response.locals.user) });
+    response.json({ reviews: await store.reviews.list(response.locals.user) } satisfies Api.Reviews);
   });
 
   app.post('/worklist/reviews', manager, jsonBody, async (request, response: UserResponse) => {
@@ -34,7 +35,8 @@ export function addReviewRoutes(app: Express, { store, clock }: Dependencies): v
   });
 
   app.get('/worklist/reviews/:id/report', manager, async (request: ReviewRequest, response: UserResponse) => {
-    response.json(await store.reviews.report(response.locals.user, request.params.id, clock()));
+    const report = await store.reviews.report(response.locals.user, request.params.id, clock());
+    response.json(report satisfies Api.ReviewReport);
   });
 
   app.get(
@@ -43,7 +45,8 @@ export function addReviewRoutes(app: Express, { store, clock }: Dependencies): v
     noOtherRole,
     async (request: ReviewRequest, response: UserResponse) => {
       const page = parse(pageQuery, request.query);
-      response.json({ cases: await store.reviewCases.list(response.locals.user, request.params.id, page, clock()) });
+      const cases = await store.reviewCases.list(response.locals.user, request.params.id, page, clock());
+      response.json({ cases } satisfies Api.BlindCases);
     },
   );
 

@@ -1,9 +1,11 @@
 import type { Express, Request } from 'express';
 import { ForechartError } from '../../platform/errors.js';
-import { needs, userJwt, type UserResponse } from '../auth/user-jwt.js';
+import type * as Api from '../../views/app/api.js';
+import { needs, signedIn, type UserResponse } from '../auth/user-jwt.js';
 import { jsonBody } from '../body.js';
 import type { Dependencies } from '../dependencies.js';
 import { sendCsv } from './export.js';
+import { filtersOf } from './filters.js';
 import { accessQuery, decisionBody, exportQuery, filterQuery, listQuery, parse } from './requests.js';
 import { addReviewRoutes } from './review-routes.js';
 
@@ -11,14 +13,22 @@ type FindingRequest = Request<{ id: string }>;
 
 /** Answers everything under /worklist, and only to a signed-in user. */
 export function addWorklistRoutes(app: Express, dependencies: Dependencies): void {
-  const { store, clock } = dependencies;
+  const { store, clock, terminology } = dependencies;
   const reader = needs('coder', 'manager');
-  app.use('/worklist', userJwt(dependencies));
+  app.use('/worklist', signedIn(dependencies));
 
-  app.get('/worklist/me', (_request, response: UserResponse) => void response.json(response.locals.user));
+  app.get(
+    '/worklist/me',
+    (_request, response: UserResponse) => void response.json(response.locals.user satisfies Api.User),
+  );
+
+  app.get('/worklist/filters', reader, async (_request, response: UserResponse) => {
+    response.json(filtersOf(await store.worklist.codes(response.locals.user), terminology));
+  });
 
   app.get('/worklist/findings', reader, async (request, response: UserResponse) => {
-    response.json(await store.worklist.list(response.locals.user, parse(listQuery, request.query), clock()));
+    const list = await store.worklist.list(response.locals.user, parse(listQuery, request.query), clock());
+    response.json(list satisfies Api.WorklistPage);
   });
 
   app.get('/worklist/findings.csv', reader, async (request, response: UserResponse) => {
@@ -27,7 +37,8 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   });
 
   app.get('/worklist/findings/:id', reader, async (request: FindingRequest, response: UserResponse) => {
-    response.json(await store.worklist.read(response.locals.user, request.params.id, clock()));
+    const finding = await store.worklist.read(response.locals.user, request.params.id, clock());
+    response.json(finding satisfies Api.WorklistFinding);
   });
 
   app.post(
@@ -41,12 +52,15 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   );
 
   app.get('/worklist/acceptance', reader, async (request, response: UserResponse) => {
-    response.json(await store.worklist.acceptance(response.locals.user, parse(filterQuery, request.query)));
+    const rates = await store.worklist.acceptance(response.locals.user, parse(filterQuery, request.query));
+    response.json(rates satisfies Api.AcceptanceRates);
   });
 
   app.get('/worklist/access-log', needs('privacy-officer'), async (request, response: UserResponse) => {
     const query = parse(accessQuery, request.query);
-    response.json({ entries: await store.accessLog.list(response.locals.user, query, clock()) });
+    response.json({
+      entries: await store.accessLog.list(response.locals.user, query, clock()),
+    } satisfies Api.AccessLog);
   });
 
   addReviewRoutes(app, dependencies);

@@ -21,6 +21,7 @@ export class ChartReader {
   readonly chart = new Chart();
   readonly #prefetched = new Map<string, Page>();
   readonly #results = new Map<Query, Promise<Gap | undefined>>();
+  readonly #found = new Map<Query, Set<unknown>>();
   #client?: FhirClient;
 
   /** @throws ForechartError when prefetch holds something that is no FHIR, or is about another patient. */
@@ -89,6 +90,11 @@ export class ChartReader {
     await Promise.all([...records].map((record) => follow(record, record.medicationReference, 0)));
   }
 
+  /** The references of what a query brought, as events have them for `source`. */
+  sourcesOf(query: Query): string[] {
+    return [...(this.#found.get(query) ?? [])].flatMap((id) => (typeof id === 'string' ? `${query.type}/${id}` : []));
+  }
+
   get isOutOfTime(): boolean {
     return this.#client?.isClosed ?? false;
   }
@@ -118,6 +124,7 @@ export class ChartReader {
     const prefetched = this.#prefetched.get(query.key);
 
     const found = new Set<unknown>();
+    this.#found.set(query, found);
     const followed = new Set<string>();
     let malformed = 0;
     let problem: string | undefined;

@@ -2,11 +2,13 @@ import { setMaxListeners } from 'node:events';
 import { getJson, ReadFailure, type Remote } from '../../platform/http.js';
 import { withoutTrailingSlash } from '../../platform/urls.js';
 
-/** Reads from one FHIR server for one hook call. The token lives no longer than this object. */
+/** Reads from one FHIR server for one request. The token lives no longer than this object. */
 export class FhirClient {
   readonly #remote: Remote;
   readonly #controller = new AbortController();
   readonly #timer: NodeJS.Timeout;
+  /** The HTTP statuses of the reads that failed. */
+  readonly failures = new Set<number>();
 
   constructor(baseUrl: string, accessToken: string | undefined, deadlineMs: number) {
     const { signal } = this.#controller;
@@ -24,7 +26,12 @@ export class FhirClient {
   async get(link: string): Promise<unknown> {
     const url = URL.parse(link, this.#remote.base.href);
     if (!url) throw new ReadFailure('the server gave a link that is no URL');
-    return getJson(url, this.#remote);
+    try {
+      return await getJson(url, this.#remote);
+    } catch (error) {
+      if (error instanceof ReadFailure && error.status) this.failures.add(error.status);
+      throw error;
+    }
   }
 
   get isClosed(): boolean {

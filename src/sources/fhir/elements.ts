@@ -12,6 +12,9 @@ export interface Entry {
 
 const MAX_LABEL_LENGTH = 80;
 
+/** Epic's ids can be longer than FHIR's 64 characters, and can hold `_`. */
+export const FHIR_ID = /^(?!\.+$)[\w.-]{1,256}$/;
+
 const RESOURCE_TYPE = /^[A-Z][a-z][A-Za-z]*$/;
 
 /** A misspelt type, such as `observation`, is malformed. It must not pass for a type that we have no use for. */

@@ -23,6 +23,8 @@ export interface Placement {
 
 export interface Encounters {
   readonly visits: readonly Visit[];
+  /** A finished emergency visit or stay has no date, and so is not among them. */
+  readonly hasUndatedAdmission: boolean;
   place(reference: Reference | undefined): Placement | undefined;
   placeById(id: string): Placement;
 }
@@ -66,9 +68,14 @@ export function readEncounters(chart: Chart, dates: Dates): Encounters {
   }
 
   const visits: Visit[] = [];
+  let hasUndatedAdmission = false;
   for (const [id, encounter] of encounters) {
     const { visit, start, end } = placements.get(id)!;
-    if (visit !== id || !start) continue;
+    if (visit !== id) continue;
+    if (!start) {
+      hasUndatedAdmission ||= encounter.status === 'finished' && classify(encounter, 0, false) !== 'Visit/OP';
+      continue;
+    }
     const open = OPEN.has(encounter.status);
     const planned = encounter.status === 'planned';
     // An open encounter's end is only a plan.
@@ -90,6 +97,7 @@ export function readEncounters(chart: Chart, dates: Dates): Encounters {
   const placeById = (id: string): Placement => placements.get(id) ?? { visit: id };
   return {
     visits: visits.sort((a, b) => a.start - b.start || compareText(a.id, b.id)),
+    hasUndatedAdmission,
     placeById,
     place(reference) {
       const id = chart.idIn(reference, 'Encounter');

@@ -15,13 +15,14 @@ export interface Query {
   readonly label: string;
 }
 
-const TYPES = ['Patient', 'Encounter', ...Object.keys(EVENT_SOURCES)];
+/** The types that a chart is made of. */
+export const CHART_TYPES = ['Patient', 'Encounter', ...Object.keys(EVENT_SOURCES)];
 const TOKEN = /\{\{context\.(patientId|encounterId)\}\}/g;
 
 /** Whether the template asks for a type that we read, for one patient or encounter, with tokens that we can fill. */
 export function isUsableTemplate(template: string): boolean {
   const filled = template.replace(TOKEN, 'id');
-  return TYPES.includes(template.split(/[/?]/)[0]!) && filled !== template && !filled.includes('{{');
+  return CHART_TYPES.includes(template.split(/[/?]/)[0]!) && filled !== template && !filled.includes('{{');
 }
 
 export function queryOf(key: string, template: string, required: boolean): Query {
@@ -40,6 +41,9 @@ export interface Context {
 export function appliesTo({ template }: Query, { encounterId }: Context): boolean {
   return encounterId !== undefined || !template.includes('{{context.encounterId}}');
 }
+
+/** Whether it reads the context's own encounter, which a search of encounters brings too. */
+export const isContextEncounter = ({ template }: Query): boolean => template.startsWith('Encounter/');
 
 /** The most that Oracle Health gives on one page. Other servers clamp it themselves. */
 const PAGE_SIZE = 200;

@@ -68,6 +68,9 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
       reading.omissions.push({ kind, reason: 'unreadable', label: `${type} dates that are not ISO 8601` });
     dates.malformed = 0;
   };
+  if (encounters.hasUndatedAdmission && dates.malformed === 0) {
+    reading.omissions.push({ kind: 'visit', reason: 'unreadable', label: 'an emergency visit or stay with no date' });
+  }
   noteBadDates('visit', 'Encounter');
 
   const readAll = <T extends EventSource>(type: T, read: (resource: ResourceOf<T>, id: string) => void): void => {

@@ -25,6 +25,7 @@ function eventsFor(criterion: Criterion, { unranked }: Definition, timeline: Tim
     );
 
   let events = known(has).filter(({ time }) => at - time < withinDays * DAY_MS);
+  if (events.length > 0 && known(setOf(criterion.unless)).length > 0) return [];
   if (settings && events.length > 0) {
     const candidates = new Set(events.map(({ visit }) => visit));
     const visits = timeline.visits.filter(
@@ -101,7 +102,7 @@ export function cohortTests(definition: Definition, environment: Environment): C
       ...aged(minimumAge, `under ${minimumAge}`, (age) => age >= minimumAge!),
       ...aged(underAge, `${underAge} or more`, (age) => age < underAge!),
     ],
-    disease: anyOf.length > 0 ? [{ name: `without ${name}`, passes: meetsAny }] : [],
+    disease: anyOf.length > 0 ? [{ name: `meeting no criterion for ${name}`, passes: meetsAny }] : [],
     site: siteCare ? siteTests(siteCare, environment) : [],
   };
 }

@@ -27,6 +27,8 @@ const criterionSchema = z
     name,
     codes: someCodes,
     except: codes.default([]),
+    /** It does not hold for anyone who has had one of these. */
+    unless: codes.default([]),
     /** The code must be a diagnosis of a visit of one of these kinds. */
     settings: settings.min(1).optional(),
     primary: z.boolean().default(false),
@@ -78,6 +80,8 @@ export const definitionSchema = z
         .string()
         .regex(/^[\w-]+$/)
         .optional(),
+      /** What every card offers, whichever rules match. */
+      advice: z.string().min(1).max(600).optional(),
       /** What every card must say of it. */
       caveat: z.string().min(1).max(600).optional(),
     }),

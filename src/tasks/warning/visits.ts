@@ -1,7 +1,9 @@
 // What a chart's visits were for.
 
 import { groupBy } from '../../platform/groups.js';
+import { YEAR_MS } from '../../platform/time.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
+import { isOverBy } from '../../timeline/hospital.js';
 import type { Timeline, TimelineEvent, Visit } from '../../timeline/timeline.js';
 import { setOf } from '../codes.js';
 import { type Definition, isIn } from './definition.js';
@@ -44,10 +46,16 @@ export interface Uses {
   readonly unsure: readonly Visit[];
 }
 
-/** A person's hospital use of the kind that the task predicts, with hindsight. */
-export function usesOf({ outcome, unranked }: Definition, timeline: Timeline): Uses {
+/** A person's hospital use of the kind that the task predicts: by the diagnoses known at `at`, or with hindsight. */
+export function usesOf({ outcome, unranked }: Definition, timeline: Timeline, at?: number): Uses {
   const visits = timeline.visits.filter((visit) => visit.state !== 'planned' && isIn(outcome.settings, visit));
   const { primary } = outcome;
-  const verdicts = groupBy(visits, (visit) => !primary || hasPrimary(timeline, visit, setOf(primary), unranked));
+  const verdicts = groupBy(visits, (visit) => !primary || hasPrimary(timeline, visit, setOf(primary), unranked, at));
   return { sure: verdicts.get(true) ?? [], unsure: verdicts.get(undefined) ?? [] };
+}
+
+/** How many such visits the year before had. */
+export function usesInLastYear(definition: Definition, timeline: Timeline, at: number): number {
+  return usesOf(definition, timeline, at).sure.filter((visit) => isOverBy(visit, at) && at - visit.start < YEAR_MS)
+    .length;
 }

@@ -18,10 +18,18 @@ export function checkWarningRecipe(
       if (fault) throw new ForechartError('invalid-config', `In the task's ${place}, ${token} ${fault}`);
     }
   }
-  for (const { name, codes, except, withSecondary = [], withDrug } of warning.cohort.anyOf) {
-    check(`criterion "${name}"`, [...codes, ...except, ...withSecondary, ...(withDrug?.codes ?? [])]);
+  for (const { name, codes, except, unless, withSecondary = [], withDrug } of warning.cohort.anyOf) {
+    check(`criterion "${name}"`, [...codes, ...except, ...unless, ...withSecondary, ...(withDrug?.codes ?? [])]);
   }
   check('outcome', warning.outcome.primary);
-  for (const [key, { codes, answers }] of Object.entries(library.attributes))
+  for (const [key, { codes, answers, unit }] of Object.entries(library.attributes)) {
     check(`attribute ${key}`, codes, !answers);
+    const other = codes?.find((token) => unit && (terminology.unit(token) ?? unit) !== unit);
+    if (other) {
+      throw new ForechartError(
+        'invalid-config',
+        `In the task's attribute ${key}, ${other} is read in ${terminology.unit(other)}, not ${unit}`,
+      );
+    }
+  }
 }

@@ -85,6 +85,13 @@ export function prepareData(
   const panels = panelsOf(recipe, everyone, examples, environment);
   const declared = expandLibrary(library, examples, minPeople);
   const { table, extents } = buildTable(declared, { examples, outsiders }, { environment, panels }, minPeople);
+  const used = new Set(table.declared.features.map(({ name }) => name));
+  const unused = library.own.filter((name) => !used.has(name));
+  if (unused.length > 0) {
+    notes.push(
+      `These features of yours are left out, since they do not vary or are seldom known: ${unused.join('; ')}.`,
+    );
+  }
   return {
     table,
     folds,

@@ -59,13 +59,17 @@ export interface Blend {
   readonly auroc: number;
 }
 
+/** What a member is worth in AUROC for being there: a blend of many is steadier on charts unlike the cohort's. */
+const WORTH_OF_MEMBER = 0.001;
+const meritOf = ({ candidates, auroc }: Blend): number => auroc + WORTH_OF_MEMBER * candidates.length;
+
 /** Every blend of the candidates in equal parts, best first. */
 export function compareBlends(candidates: readonly Candidate[], y: Uint8Array): Blend[] {
   const subsets = candidates.reduce<Candidate[][]>((all, one) => [...all, ...all.map((some) => [...some, one])], [[]]);
   return subsets
     .slice(1)
     .map((blend) => ({ candidates: blend, auroc: aurocOf(meanMargins(blend), y) }))
-    .sort((a, b) => b.auroc - a.auroc);
+    .sort((a, b) => meritOf(b) - meritOf(a));
 }
 
 /** Fits the members on every row. Their calibration and thresholds come from the margins out of fold. */

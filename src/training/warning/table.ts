@@ -38,7 +38,7 @@ export function expandLibrary(library: Library, examples: readonly Labelled[], m
   const terminology = loadTerminology();
   const attributes: Record<string, Attribute> = { ...library.attributes };
   const features = new Map(library.features.map((feature) => [feature.name, feature]));
-  for (const { kind, name, group, last } of library.everyCode) {
+  for (const { kind, name, group, ...window } of library.everyCode) {
     const people = countPeople(examples, (row) =>
       knownAt(examples[row]!.timeline, examples[row]!.at)
         .filter((event) => event.kind === kind)
@@ -48,7 +48,7 @@ export function expandLibrary(library: Library, examples: readonly Labelled[], m
       const title = terminology.title(token) ?? token;
       const own = kind === 'drug' ? title : `${title.slice(0, 200)} (${bareCode(token)})`;
       attributes[token] ??= { name: own, group, codes: [token], ...(kind === 'drug' && { homeDrugs: true }) };
-      const feature = { name: name.replace(PLACEHOLDER, () => own), of: token, measure: 'any', last } as const;
+      const feature = { name: name.replace(PLACEHOLDER, () => own), of: token, measure: 'any', ...window } as const;
       if (!features.has(feature.name)) features.set(feature.name, feature);
     }
   }

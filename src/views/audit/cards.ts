@@ -13,6 +13,7 @@ import {
   type Suggestion,
   suggestTask,
 } from '../card.js';
+import { FINDING_KEYS } from '../finding-keys.js';
 import { escapeMarkdown } from '../markdown.js';
 import { describeDriver, describeLimits, describeNotAssessed, describeSpread, percent } from '../phrases.js';
 import { evidenceFor, lineOf, nounOf, type Query, queryOf, queryText, shownCode, summaryOf } from './wording.js';
@@ -38,7 +39,7 @@ interface Content {
 }
 
 const bullets = (lines: readonly string[]): string => lines.map((line) => `- ${escapeMarkdown(line)}`).join('\n');
-const isQueried = (finding: AuditFinding): finding is Undocumented | Unsupported =>
+export const isQueried = (finding: AuditFinding): finding is Undocumented | Unsupported =>
   finding.kind === 'undocumented' || finding.kind === 'unsupported';
 
 function suggestQuery(query: Query, { indicators }: AuditFinding, subject: Subject): Suggestion {
@@ -166,12 +167,18 @@ function coderCard(finding: AuditFinding, context: Context, footer: readonly str
   });
 }
 
+/** It names what to look at, and not what is suspected. */
+export function querySummary({ indicators }: Undocumented | Unsupported, terminology: Terminology): string {
+  const first = indicators[0]!.events.at(-1)!;
+  const about = first.kind === 'diagnosis' ? 'an earlier diagnosis' : (terminology.title(first.code) ?? 'the chart');
+  return `Documentation query: please review ${about}`;
+}
+
 function physicianCard(finding: Undocumented | Unsupported, { report, terminology }: Context): Card {
   const { indicators, question, choices, closing = '' } = queryOf(finding, report.audited, terminology);
   const first = finding.indicators[0]!.events.at(-1)!;
-  const about = first.kind === 'diagnosis' ? 'an earlier diagnosis' : (terminology.title(first.code) ?? 'the chart');
   return makeCard({
-    summary: `Documentation query: please review ${about}`,
+    summary: querySummary(finding, terminology),
     paragraphs: [
       `**Clinical indicators**\n\n${bullets(indicators)}`,
       `${escapeMarkdown(question)}\n\n${bullets(choices)}`,
@@ -195,6 +202,7 @@ export function codeAuditCards(
   const context = { report, subject, terminology, billingCategories };
   const viewOf = (finding: AuditFinding, card: Card): CardView => ({
     card,
+    key: FINDING_KEYS.audit(finding.key),
     findings: [{ code: finding.code, probability: 'probability' in finding ? finding.probability : undefined }],
     substance: JSON.stringify([
       audited.visit.id,

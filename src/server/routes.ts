@@ -1,5 +1,6 @@
 import express, { type Express, type Response } from 'express';
 import { ForechartError } from '../platform/errors.js';
+import { addAppRoutes } from './app/routes.js';
 import { clientJwt } from './auth/client-jwt.js';
 import { localOnly } from './auth/local-only.js';
 import { allowOrigins } from './auth/origins.js';
@@ -26,10 +27,13 @@ export function createApp(dependencies: Dependencies): Express {
     });
     next();
   });
-  app.use(allowOrigins(config));
+  const cors = allowOrigins(config);
+  // The app's API is for its own pages alone.
+  app.use((request, response, next) => (/^\/app(?:\/|$)/i.test(request.path) ? next() : cors(request, response, next)));
   if (config.clients.length === 0) app.use(localOnly);
 
   app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
+  addAppRoutes(app, dependencies);
   addWorklistRoutes(app, dependencies);
 
   if (config.clients.length > 0) {
@@ -47,7 +51,7 @@ export function createApp(dependencies: Dependencies): Express {
     const routes = 'GET /cds-services, POST /cds-services/{id}, POST /cds-services/{id}/feedback, POST /fhir/$predict';
     throw new ForechartError(
       'not-found',
-      `No such route. There are: ${routes}, GET /healthz, and those under /worklist.`,
+      `No such route. There are: ${routes}, GET /healthz, and those under /app and /worklist.`,
     );
   });
   app.use(answerWithOutcome(logger));

@@ -1,0 +1,122 @@
+// Reads the launch's patient from the EHR, with the user's own token. Nothing outlives the request.
+
+import type { FhirResource } from 'fhir/r4.js';
+import { ForechartError } from '../../platform/errors.js';
+import { ReadFailure } from '../../platform/http.js';
+import { ChartReader } from '../../sources/fhir/chart-reader.js';
+import type { Chart } from '../../sources/fhir/chart.js';
+import { FhirClient } from '../../sources/fhir/client.js';
+import { isResource, patientReferenceOf, targetOf } from '../../sources/fhir/elements.js';
+import { type Context, isContextEncounter, type Query } from '../../sources/fhir/queries.js';
+import { toTimeline } from '../../sources/fhir/to-timeline.js';
+import type { Gap, Timeline } from '../../timeline/timeline.js';
+import type { Dependencies } from '../dependencies.js';
+import { chartQueries, type Service } from '../services.js';
+import { coverageOf } from '../smart/scopes.js';
+import type { Session, Sessions } from '../smart/sessions.js';
+
+/** An open connection, and the scopes of its token. */
+export interface Access {
+  readonly client: FhirClient;
+  readonly scope: string;
+}
+
+export interface WholeChart {
+  readonly chart: Chart;
+  readonly timeline: Timeline;
+  /** The part of it that the service's hook would have read. */
+  timelineFor(service: Service): Timeline;
+}
+
+/** Runs `read`, and once more with a new token if it failed because the server no longer takes this one. */
+export async function withAccess<T>(
+  session: Session,
+  sessions: Sessions,
+  deadlineMs: number,
+  read: (access: Access) => Promise<T>,
+): Promise<T> {
+  let current = await sessions.withLiveToken(session);
+  for (let isRetry = false; ; isRetry = true) {
+    const { access, scope } = current.content.tokens!;
+    const client = new FhirClient(current.provider.iss, access, deadlineMs);
+    try {
+      return await read({ client, scope });
+    } catch (error) {
+      if (!client.failures.has(401)) throw error;
+    } finally {
+      client.close();
+    }
+    current = await (isRetry ? sessions.expire(current) : sessions.renew(current));
+  }
+}
+
+const isRefusal = (status: number | undefined): boolean => status !== undefined && status < 500 && status !== 429;
+
+async function run(query: Query, reader: ChartReader, { client, scope }: Access): Promise<Gap | undefined> {
+  const { kind, required: essential, label } = query;
+  const coverage = coverageOf(scope, query);
+  if (coverage === 'none') return { kind, essential, description: `${label} (the EHR did not grant the app access)` };
+  const [gap] = await reader.read([query]).catch((error: unknown) => {
+    if (!(error instanceof ForechartError) || [...client.failures].some(isRefusal)) throw error;
+    throw new ForechartError('ehr-unavailable', error.message);
+  });
+  if (isContextEncounter(query)) return undefined;
+  if (gap || coverage === 'all') return gap;
+  return { kind, essential, description: `${label} (the EHR granted the app access to only some)` };
+}
+
+/** Runs every service's queries once. */
+export async function readChart(
+  context: Context,
+  access: Access,
+  dependencies: Dependencies,
+  now: number,
+): Promise<WholeChart> {
+  const { services, terminology } = dependencies;
+  const queries = chartQueries(services.values());
+  const reader = new ChartReader(context, {}, { open: () => access.client });
+  const results = await Promise.all(queries.map((query) => run(query, reader, access)));
+  // What is still being taken goes first, in case time runs out.
+  await reader.readMedications(({ status }) => status === 'active');
+  await reader.readMedications(() => true);
+
+  const gapsOf = (some: readonly Query[]): Gap[] => some.flatMap((query) => results[queries.indexOf(query)] ?? []);
+  const { chart } = reader;
+  const timeline = toTimeline(chart, { patientId: context.patientId, terminology, now, gaps: gapsOf(queries) });
+
+  function timelineFor(service: Service): Timeline {
+    const own = queries.filter(({ template }) => service.queries.some((query) => query.template === template));
+    const unasked = new Set(
+      queries.filter((query) => !own.includes(query)).flatMap((query) => reader.sourcesOf(query)),
+    );
+    if (unasked.size > 0) for (const source of own.flatMap((query) => reader.sourcesOf(query))) unasked.delete(source);
+    return {
+      ...timeline,
+      events: unasked.size > 0 ? timeline.events.filter(({ source = '' }) => !unasked.has(source)) : timeline.events,
+      visits: timeline.visits.filter(({ id }) => !unasked.has(`Encounter/${id}`)),
+      omissions: timeline.omissions.filter(({ kind }) => own.some((query) => query.kind === kind)),
+      gaps: gapsOf(own),
+    };
+  }
+  return { chart, timeline, timelineFor };
+}
+
+/** One resource, if it says that it is this patient's. A token may reach further than the launch's patient. */
+export async function readResource(
+  type: string,
+  id: string,
+  patientId: string,
+  { client }: Access,
+): Promise<FhirResource> {
+  const resource = await client.get(`${type}/${id}`).catch((error: unknown) => {
+    if (!(error instanceof ReadFailure)) throw error;
+    const code = error.status === 403 ? 'forbidden' : isRefusal(error.status) ? 'not-found' : 'ehr-unavailable';
+    throw new ForechartError(code, `The record cannot be had: ${error.message}.`);
+  });
+  if (!isResource(resource) || resource.resourceType !== type) {
+    throw new ForechartError('ehr-unavailable', 'The record cannot be had: the server sent something else.');
+  }
+  const owner = type === 'Patient' ? { type, id: resource.id } : targetOf(patientReferenceOf(resource));
+  if (owner?.id === patientId && (owner.type ?? 'Patient') === 'Patient') return resource;
+  throw new ForechartError('wrong-patient', "The record is not this patient's.");
+}
