@@ -119,6 +119,10 @@ export interface Timeline {
   /** In the source's own words. These serve reports by subgroup: a model reads race only where its task file asks. */
   readonly race?: string;
   readonly ethnicity?: string;
+  /** The organisation that looks after them, by bare id, for validation by site. No model reads it. */
+  readonly site?: string;
+  /** The split that the input lists them in, such as `held_out`. */
+  readonly split?: string;
   /** Both by start. */
   readonly homes?: readonly Home[];
   readonly primaryCare?: readonly Provider[];

@@ -97,14 +97,14 @@ test('a stay that is coded after it ends is predicted a day before it began', as
 test.each<[string, Row, object, RegExp]>([
   ['a missing column', { subject_id: 1, time }, {}, /0\.parquet has no column code/],
   ['a time that is text', diagnosis(1), { time: 'VARCHAR' }, /time is VARCHAR, and must be a timestamp/],
-  ['a row with no subject', { ...diagnosis(1), subject_id: null }, {}, /a row with no subject_id/],
+  ['a row with no subject', { ...diagnosis(1), subject_id: null }, {}, /0\.parquet row 1 has no subject_id/],
 ])('%s is named', async (_, row, types, message) => {
   await expect(readMeds(await meds({ 'data/0.parquet': [row] }, types))).rejects.toThrow(message);
 });
 
 test('a folder with no data, and a file that is not Parquet, are named', async () => {
   const dir = join(scratch, 'other');
-  await expect(readMeds(dir)).rejects.toThrow(/not a MEDS folder/);
+  await expect(readMeds(dir)).rejects.toThrow(/no file or folder/);
   mkdirSync(join(dir, 'data'), { recursive: true });
   writeFileSync(join(dir, 'data', '0.parquet'), 'subject_id,time,code');
   await expect(readMeds(dir)).rejects.toMatchObject({

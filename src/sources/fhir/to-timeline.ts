@@ -8,6 +8,7 @@ import {
   type Omission,
   type Sex,
   type Timeline,
+  type Visit,
 } from '../../timeline/timeline.js';
 import type { Chart, ResourceOf, ResourceType } from './chart.js';
 import { readCoverage } from './coverage.js';
@@ -48,6 +49,14 @@ const SEXES = new Map<unknown, Sex>([
 function sexOf(patient: Patient | undefined): Sex | undefined {
   const birthSex = listOf(patient?.extension).find(({ url }) => url === BIRTH_SEX)?.valueCode;
   return SEXES.get(birthSex) ?? SEXES.get(patient?.gender);
+}
+
+/** The organisation that keeps the record, or else that of the first visit to name one. */
+function siteOf(chart: Chart, patient: Patient | undefined, visits: readonly Visit[]): string | undefined {
+  let site = chart.idIn(patient?.managingOrganization, 'Organization');
+  for (let i = 0; site === undefined && i < visits.length; i++)
+    site = chart.idIn(chart.all('Encounter').get(visits[i]!.id)?.serviceProvider, 'Organization');
+  return site;
 }
 
 export interface TimelineOptions {
@@ -102,6 +111,7 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
     death: dates.first(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
     sex: sexOf(patient),
     ...circumstancesOf(patient),
+    site: siteOf(chart, patient, encounters.visits),
     events: reading.events.sort(compareEvents),
     visits: encounters.visits,
     omissions: reading.omissions,

@@ -32,7 +32,7 @@ interface Coding {
 type Meaning =
   | { readonly is: 'birth' | 'death' | 'ignored' }
   | { readonly is: 'sex'; readonly sex?: Sex }
-  | { readonly is: 'race' | 'ethnicity'; readonly name: string }
+  | { readonly is: 'race' | 'ethnicity' | 'site'; readonly name: string }
   | { readonly is: 'place'; readonly part: PlaceRow['part']; readonly text?: string }
   | { readonly is: 'visit'; readonly code: Visit['code'] }
   | { readonly is: 'events'; readonly kind: EventKind; readonly codes: readonly string[]; readonly translated?: true }
@@ -57,7 +57,7 @@ const KINDS_BY_VOCABULARY: readonly (readonly [RegExp, EventKind])[] = [
 export function chartReader(terminology: Terminology): (patientId: string, rows: readonly MedsRow[]) => Timeline {
   const meanings = new Map<string, Meaning>();
   return (patientId, rows) => {
-    const person: { birth?: number; death?: number; sex?: Sex; race?: string; ethnicity?: string } = {};
+    const person: { birth?: number; death?: number; sex?: Sex; race?: string; ethnicity?: string; site?: string } = {};
     const events: TimelineEvent[] = [];
     const visits: Visit[] = [];
     const omissions: Omission[] = [];
@@ -76,6 +76,7 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
 
       if (meaning.is === 'birth' || meaning.is === 'death') person[meaning.is] = row.time;
       else if (meaning.is === 'sex') person.sex = meaning.sex;
+      else if (meaning.is === 'site') person.site ??= meaning.name;
       else if (meaning.is === 'race' || meaning.is === 'ethnicity') {
         person[meaning.is] = [undefined, meaning.name].includes(person[meaning.is]) ? meaning.name : SEVERAL;
       } else if (meaning.is === 'place') {
@@ -115,6 +116,7 @@ function meaningOf(medsCode: string, terminology: Terminology): Meaning {
   if (/^(gender|sex)$/i.test(system)) return { is: 'sex', sex: SEXES[code.toUpperCase()] };
   if (/^race$/i.test(system)) return { is: 'race', name: code };
   if (/^ethnicity$/i.test(system)) return { is: 'ethnicity', name: code };
+  if (/^(care_?)?site$/i.test(system)) return { is: 'site', name: code };
   if (/^marital$/i.test(system)) return { is: 'ignored' };
   if (/^(postal_?code|zip(_?code)?)$/i.test(system)) return { is: 'place', part: 'postalCode', text: code };
   if (/^provider$/i.test(system)) return { is: 'place', part: 'provider', text: code };

@@ -1,7 +1,6 @@
-import { existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { type DuckDBConnection, orFault, rowsOf, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
+import { filesUnder } from '../../platform/files.js';
 
 /** A column to read: `text` and `id` give strings, `number` and `instant` numbers, and a missing value is null. */
 export interface ColumnRequest {
@@ -10,13 +9,29 @@ export interface ColumnRequest {
   readonly optional?: boolean;
 }
 
-/** The Parquet files at or under a path, in a fixed order. */
+export type Nullable<Row> = { [Index in keyof Row]: Row[Index] | null };
+
+export const SUBJECT: ColumnRequest = { name: 'subject_id', as: 'id' };
+
+export const unreadable = (file: string): string => `${file} is not a readable Parquet file`;
+
 export function parquetFilesUnder(folder: string): string[] {
-  if (!existsSync(folder)) return [];
-  return readdirSync(folder, { recursive: true, encoding: 'utf8' })
-    .filter((path) => path.endsWith('.parquet') && !/(^|[\\/])\./.test(path))
-    .sort()
-    .map((path) => join(folder, path));
+  return filesUnder(folder).filter((path) => /\.parquet$/i.test(path));
+}
+
+/** A query for these columns of a file, under their own names, and then the `ordinal` of each row from 1. */
+export async function selectFrom(
+  connection: DuckDBConnection,
+  file: string,
+  columns: readonly ColumnRequest[],
+): Promise<string> {
+  // DuckDB takes a path for a pattern.
+  const path = sqlText(file.replace(/[[*?]/g, '[$&]'));
+  const source = `read_parquet(${path}, hive_partitioning = false, file_row_number = true)`;
+  const described = await orFault(unreadable(file), connection.runAndReadAll(`DESCRIBE FROM ${source}`));
+  const types = new Map(described.getRows().map(([name, type]) => [String(name).toLowerCase(), String(type)]));
+  const selection = columns.map((column) => `${selectAs(column, types.get(column.name), file)} AS "${column.name}"`);
+  return `SELECT ${selection.join()}, (file_row_number + 1)::DOUBLE AS ordinal FROM ${source}`;
 }
 
 /** Streams the rows of each file to `onRow`, as arrays in the order of `columns`. */
@@ -25,37 +40,18 @@ export async function readParquet<Row extends readonly unknown[]>(
   columns: readonly ColumnRequest[],
   onRow: (row: Row, file: string) => void,
 ): Promise<void> {
-  const { DuckDBInstance } = await import('@duckdb/node-api');
-  // Left alone, DuckDB downloads extensions, takes most of the memory and spills patient data into the working folder.
-  const spill = mkdtempSync(join(tmpdir(), 'forechart-'));
-  const instance = await DuckDBInstance.create(':memory:', {
-    autoinstall_known_extensions: 'false',
-    autoload_known_extensions: 'false',
-    memory_limit: '1GB',
-    temp_directory: spill,
-  });
-  const connection = await instance.connect();
-  try {
+  if (files.length === 0) return;
+  await withDuckDb({}, async (connection) => {
     for (const file of files) {
-      const source = 'read_parquet($1, hive_partitioning = false)';
-      const described = await orUnreadable(file, connection.runAndReadAll(`DESCRIBE FROM ${source}`, [file]));
-      const types = new Map(described.getRows().map(([name, type]) => [String(name), String(type)]));
-      const selection = columns.map((column) => selectAs(column, types.get(column.name), file));
-      const result = await orUnreadable(file, connection.stream(`SELECT ${selection.join()} FROM ${source}`, [file]));
-      for (let chunk; (chunk = await orUnreadable(file, result.fetchChunk())) && chunk.rowCount > 0;) {
-        for (const row of chunk.getRows()) onRow(row as unknown as Row, file);
-      }
+      for await (const rows of rowsOf<Row>(connection, await selectFrom(connection, file, columns), unreadable(file)))
+        for (const row of rows) onRow(row, file);
     }
-  } finally {
-    connection.closeSync();
-    instance.closeSync();
-    rmSync(spill, { recursive: true, force: true });
-  }
+  });
 }
 
 function selectAs({ name, as, optional }: ColumnRequest, type: string | undefined, file: string): string {
   if (type === undefined) {
-    if (optional) return 'NULL';
+    if (optional) return as === 'text' || as === 'id' ? 'NULL::VARCHAR' : 'NULL::DOUBLE';
     throw new ForechartError('invalid-input', `${file} has no column ${name}, which MEDS requires`);
   }
   const column = `"${name}"`;
@@ -73,16 +69,7 @@ function selectAs({ name, as, optional }: ColumnRequest, type: string | undefine
     case 'instant':
       if (/^(TIMESTAMP|DATE)/.test(type)) return `epoch_ms(${column})::DOUBLE`;
       // A column of nothing but nulls is often written with no type.
-      if (optional && /NULL|INTEGER/.test(type)) return 'NULL';
+      if (optional && /NULL|INTEGER/.test(type)) return 'NULL::DOUBLE';
       throw new ForechartError('invalid-input', `${file}: the column ${name} is ${type}, and must be a timestamp`);
-  }
-}
-
-/** DuckDB's own message may quote a value, so only the file is named. */
-async function orUnreadable<T>(file: string, pending: Promise<T>): Promise<T> {
-  try {
-    return await pending;
-  } catch (cause) {
-    throw new ForechartError('invalid-input', `${file} is not a readable Parquet file`, { cause });
   }
 }
