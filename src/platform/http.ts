@@ -2,11 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { isUnder } from './urls.js';
 
 export const MAX_BODY_BYTES = 50 * 1024 * 1024;
-const MAX_REDIRECTS = 5;
+export const MAX_REDIRECTS = 5;
 const MAX_ATTEMPTS = 5;
 const FIRST_BACKOFF_MS = 50;
-const WORTH_RETRYING = new Set([429, 502, 503, 504]);
-const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+export const WORTH_RETRYING = new Set([429, 502, 503, 504]);
+export const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
 /** Why a read failed, as a clause that is fit for a card: it holds no URL, token or body. */
 export class ReadFailure extends Error {
@@ -29,11 +29,10 @@ export interface Remote {
   readonly signal: AbortSignal;
 }
 
-/** `Retry-After` is a number of seconds or a date. */
-function waitMs(response: Response, attempt: number): number {
-  const header = response.headers.get('retry-after') ?? '';
-  const asked = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
-  return Math.max(asked || 0, FIRST_BACKOFF_MS * 2 ** (attempt - 1));
+/** `Retry-After` is a number of seconds or a date. It gives 0 if it is neither. */
+export function retryAfterMs(header: string | null | undefined): number {
+  if (!header) return 0;
+  return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
 }
 
 async function readJson(response: Response): Promise<unknown> {
@@ -66,7 +65,7 @@ async function follow(start: URL, remote: Remote): Promise<unknown> {
       url = new URL(location, url);
       continue;
     }
-    const wait = waitMs(response, attempt);
+    const wait = Math.max(retryAfterMs(response.headers.get('retry-after')), FIRST_BACKOFF_MS * 2 ** (attempt - 1));
     if (!WORTH_RETRYING.has(response.status) || attempt++ === MAX_ATTEMPTS || performance.now() + wait > deadline) {
       throw new ReadFailure(`the server answered ${response.status}`, response.status);
     }

@@ -1,0 +1,50 @@
+// What a server's complaints mean. Their text may hold patient data, so it is searched and stored, but never printed.
+
+import type { OperationOutcome } from 'fhir/r4.js';
+import { listOf } from '../fhir/elements.js';
+import { pageOf } from '../fhir/pages.js';
+
+/** https://hl7.org/fhir/R4/valueset-issue-type.html. The other codes under `transient` are also what a failed job gives. */
+const PASSING = new Set(['transient', 'lock-error', 'no-store', 'throttled']);
+
+/** The types that every US Core server exports. Oracle Health exports no other that we read. */
+const US_CORE = new Set(['Patient', 'Encounter', 'Condition', 'Observation', 'MedicationRequest', 'Procedure']);
+
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Whether the body of a 500 says that asking again is of no use. */
+export function isLasting(text: string): boolean {
+  const issues = listOf((parseJson(text) as OperationOutcome | undefined)?.issue);
+  return issues.length > 0 && !issues.some(({ code }) => PASSING.has(code));
+}
+
+export function typesNamed(text: string, types: readonly string[]): string[] {
+  const words = new Set(text.split(/%[0-9A-F]{2}|\\[nt]|[^A-Za-z]+/));
+  return types.filter((type) => words.has(type));
+}
+
+/**
+ * The types to ask for next, after a refusal: without those that it names, or else US Core's. A text that names one
+ * of US Core's beside others may be a list of what the server does take, so the others go first.
+ */
+export function fewerTypes(refusal: string, types: readonly string[]): string[] | undefined {
+  const named = typesNamed(refusal, types);
+  const rare = types.filter((type) => !US_CORE.has(type));
+  const choices = [named.includes('Patient') ? [] : named.filter((type) => rare.includes(type)), rare];
+  if (named.length === 1) choices.unshift(named.filter((type) => type !== 'Patient'));
+  const dropped = choices.find((choice) => choice.length > 0);
+  return dropped && types.filter((type) => !dropped.includes(type));
+}
+
+/** The types that an outcome leaves incomplete. A failure that names none, or only a patient, may touch them all. */
+export function typesLost(outcome: OperationOutcome, types: readonly string[]): readonly string[] {
+  if (!pageOf({ resourceType: 'Bundle', type: 'collection', entry: [{ resource: outcome }] }).problem) return [];
+  const named = typesNamed(JSON.stringify(outcome.issue), types);
+  return named.some((type) => type !== 'Patient') ? named : types;
+}
