@@ -25,7 +25,11 @@ export interface AuditOptions {
   readonly tenant?: string;
 }
 
-export type Audit = (model: Model, people: readonly Timeline[], terminology: Terminology) => Promise<void>;
+export type Audit = (
+  model: Model,
+  people: AsyncIterable<readonly Timeline[]>,
+  terminology: Terminology,
+) => Promise<void>;
 
 /** Checks the options before anything is read. Undefined if they ask for no audit. */
 export function planAudit(options: AuditOptions, at: number, task: string, config: Config): Audit | undefined {

@@ -13,8 +13,7 @@ async function predict(path: string, options: Options): Promise<void> {
   const { loadModels, terminologyOf } = await import('../server/models.js');
   const { reviewChart } = await import('../server/review.js');
   const { loadServices } = await import('../server/services.js');
-  const { readPatientFiles } = await import('../sources/fhir/files.js');
-  const { toTimeline } = await import('../sources/fhir/to-timeline.js');
+  const { readPatient } = await import('../sources/population/patient.js');
   const { startEngine } = await import('../tensor/engine.js');
   const { renderReview } = await import('../views/review.js');
   const { loadSite } = await import('./site.js');
@@ -27,9 +26,12 @@ async function predict(path: string, options: Options): Promise<void> {
   const terminology = terminologyOf(models, site.terminology);
   const services = loadServices(config, models);
 
-  const choice = { patientId: options.patient?.replace(/^Patient\//, ''), encounterId };
-  const { patientId, chart, gaps } = await readPatientFiles(path, choice);
-  const timeline = toTimeline(chart, { patientId, terminology, now, gaps });
+  const timeline = await readPatient(
+    path,
+    { patientId: options.patient?.replace(/^Patient\//, ''), encounterId },
+    terminology,
+    now,
+  );
   const review = await reviewChart(services.values(), terminology, timeline, { now, at, encounterId });
   console.log(options.json ? JSON.stringify(review, null, 2) : renderReview(review));
 }
@@ -37,7 +39,10 @@ async function predict(path: string, options: Options): Promise<void> {
 export function predictCommand(): Command {
   return new Command('predict')
     .description("print one patient's cards")
-    .argument('<file>', 'a FHIR Bundle, an NDJSON file, or a folder of these (gzipped or not)')
+    .argument(
+      '<file>',
+      'FHIR (a Bundle, an NDJSON file, or a folder of these, gzipped or not), or an OMOP or MEDS folder',
+    )
     .option('--at <date>', 'use only what was known by this date (the end of that day, UTC) or instant; default: now')
     .option('--encounter <id>', 'the likely diagnoses as this encounter began, and its code audit')
     .option('--patient <id>', 'the patient, when the input has several')

@@ -1,13 +1,41 @@
-import { Command } from 'commander';
-import { deviceOption, withModelOptions } from './options.js';
+import { Command, InvalidArgumentError, Option } from 'commander';
+import { deviceOption, parseCount, withModelOptions } from './options.js';
 import type { ScoreOptions } from './score-run.js';
+
+export function queueOption(): Option {
+  return new Option(
+    '--queue <url>',
+    'the Redis or Valkey server that hands shards to workers; FORECHART_QUEUE_PASSWORD may hold its password',
+  );
+}
+
+export function threadsOption(): Option {
+  return new Option('--threads <count>', 'how many cores to use; default: all').argParser(parseCount);
+}
+
+function parsePercent(text: string): number {
+  if (/^\d+(?:\.\d+)?%?$/.test(text) && parseFloat(text) <= 100) return parseFloat(text);
+  throw new InvalidArgumentError('It must be a percentage from 0 to 100.');
+}
 
 export function scoreCommand(): Command {
   return withModelOptions(new Command('score'))
     .description('score everyone in a cohort, audit their past discharges, or list whom to enrol')
-    .argument('<input>', 'a MEDS folder; or a FHIR Bundle, an NDJSON file, or a folder of these (gzipped or not)')
+    .argument(
+      '<input>',
+      'FHIR (a Bundle, an NDJSON file, or a folder of these, gzipped or not), or an OMOP or MEDS folder',
+    )
     .requiredOption('--at <date>', 'use only what was known by this date (the end of that day, UTC) or instant')
-    .option('--out <file>', 'the .csv file to write: patient_id,code,probability')
+    .option('--out <file>', 'the .csv, .parquet or .ndjson (RiskAssessments) file to write')
+    .option(
+      '--top <count>',
+      'how many patients to rank and explain for each outcome; default: 100, or 10 for over 20 outcomes',
+      (text) => (text === '0' ? 0 : parseCount(text)),
+    )
+    .option('--max-set-aside <percent>', 'stop if more of the lines or rows are broken; default: 1', parsePercent)
+    .option('--work-dir <dir>', 'spill here, and keep an interrupted run so that the same command resumes it')
+    .addOption(queueOption())
+    .addOption(threadsOption())
     .option('--split <split>', 'only these people of a MEDS folder')
     .option(
       '--findings <file>',

@@ -3,12 +3,10 @@
 import { formatCount } from '../evaluation/table.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
-import { writeWhole } from '../platform/files.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import { listWarnings } from '../population/warnings.js';
 import { withReviews } from '../server/models.js';
 import { loadServices } from '../server/services.js';
-import { lastRecordOf } from '../timeline/timeline.js';
 import type { Audit, AuditOptions } from './audit.js';
 import { refuse } from './recipe-flags.js';
 
@@ -26,13 +24,17 @@ export function planWarnings(options: AuditOptions, at: number, task: string, co
     const service = loadServices(config, new Map([[task, model]])).get('early-warning');
     if (service?.task !== 'warning')
       throw new ForechartError('invalid-config', 'The service early-warning has another task');
-    const { lines, inCohort, flagged, notAssessed } = await listWarnings(model, people, at, service);
-    await writeWhole(findings, lines);
-    const cohort = `${formatCount(inCohort)} of the ${formatCount(people.length)} patients are in the model's cohort`;
+    const {
+      patients,
+      inCohort,
+      flagged,
+      notAssessed,
+      lastRecord: end,
+    } = await listWarnings(model, people, at, service, findings);
+    const cohort = `${formatCount(inCohort)} of the ${formatCount(patients)} patients are in the model's cohort`;
     console.log(`${cohort}, and ${formatCount(flagged)} are flagged.`);
     if (notAssessed > 0)
       console.log(`${formatCount(notAssessed)} others are not ruled out: part of their chart could not be read.`);
-    const end = people.reduce((last, timeline) => Math.max(last, lastRecordOf(timeline)), -Infinity);
     if (at - end > STALE_MS && end > -Infinity) {
       console.log(
         `The data ends on ${isoDate(end)}, long before --at, so every recent window is empty and the risks are too low.`,

@@ -17,24 +17,35 @@ export interface AuditScope {
   readonly outpatient: boolean;
 }
 
+/** The worklist takes each batch in one transaction. */
+const RECORDS_A_BATCH = 500;
+
 /** In batches, in the order of the people. */
 export async function* auditEach(
   model: Model,
-  people: readonly Timeline[],
+  people: AsyncIterable<readonly Timeline[]>,
   { since, at, outpatient }: AuditScope,
   settings: CodeAuditSettings,
   terminology: Terminology,
 ): AsyncGenerator<AuditRecord[]> {
   const isWanted = ({ code, state, start, end = start }: Visit): boolean =>
     state === 'finished' && end >= since && end <= at && (outpatient || code === 'Visit/IP');
-  const encounters = people.flatMap((timeline) =>
-    timeline.visits.filter(isWanted).map((visit) => ({ timeline, visit })),
-  );
-  const audits = scoreEach(encounters, async ({ timeline, visit }) => {
+  const audit = async ({ timeline, visit }: { timeline: Timeline; visit: Visit }): Promise<AuditRecord> => {
     const report = await auditCodes(model, timeline, { at, visit, codedBy: at }, settings);
     return auditRecord(report, timeline.patientId, terminology);
-  });
-  for await (const some of audits) yield some.map(([, record]) => record);
+  };
+  let records: AuditRecord[] = [];
+  for await (const batch of people) {
+    const encounters = batch.flatMap((timeline) =>
+      timeline.visits.filter(isWanted).map((visit) => ({ timeline, visit })),
+    );
+    for await (const some of scoreEach(encounters, audit)) {
+      if (records.push(...some.map(([, record]) => record)) < RECORDS_A_BATCH) continue;
+      yield records;
+      records = [];
+    }
+  }
+  if (records.length > 0) yield records;
 }
 
 export const FINDINGS_HEADER =

@@ -1,46 +1,158 @@
-import { csvCell } from '../platform/csv.js';
+// The work on one shard, the same in any thread and on any machine.
+
+import { setImmediate } from 'node:timers/promises';
+import { strongestDrivers } from '../findings/finding.js';
 import { writeWhole } from '../platform/files.js';
 import { scoreEach } from '../scoring/batch.js';
 import type { Model } from '../scoring/model.js';
-import { latestVisit, type Timeline } from '../timeline/timeline.js';
+import { readShard } from '../sources/population/shards.js';
+import { Tally, type Totals } from '../sources/population/tally.js';
+import { meets } from '../tasks/onset/rules.js';
+import type { Terminology } from '../terminology/terminology.js';
+import { ageInYears, latestVisit, type Omission, type Timeline } from '../timeline/timeline.js';
+import { describeDriver } from '../views/phrases.js';
+import type { Ranked } from '../views/risk-assessment.js';
+import { type Job, readOwn, resultPath, rowsPath, shardsPath, type Task, wantedPath, writeOwn } from './job.js';
+import { type Candidate, Ranking } from './ranking.js';
+import { type RankedLine, rowWriter, type Scored } from './rows.js';
 
-export interface Totals {
-  rows: number;
-  /** The patients whose charts are unlike those that the model was trained on. */
-  outOfRange: number;
+export interface Scorer {
+  /** The run's folder. */
+  readonly dir: string;
+  readonly job: Job;
+  readonly model: Model;
+  readonly terminology: Terminology;
 }
 
-/** Writes a row for each patient and outcome. */
-export async function scoreToCsv(
-  model: Omit<Model, 'version'>,
-  timelines: readonly Timeline[],
-  at: number,
-  path: string,
-): Promise<Totals> {
-  const totals = { rows: 0, outOfRange: 0 };
-  const examples = timelines.map((timeline) => ({
-    timeline,
-    at,
-    visit: model.task === 'code-audit' ? latestVisit(timeline, at) : undefined,
-  }));
+export const COUNTS = ['patients', 'rows', 'outOfRange', 'incomplete', 'records'] as const;
+export type Counts = Record<(typeof COUNTS)[number], number> & { unmapped: Partial<Record<Omission['kind'], number>> };
 
-  async function* lines(): AsyncGenerator<string> {
-    yield 'patient_id,code,probability\n';
-    for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
-      let text = '';
-      for (const [{ timeline }, { codes, probabilities, outOfRange }] of some) {
-        const id = csvCell(timeline.patientId);
-        if (outOfRange.length > 0) totals.outOfRange++;
-        codes.forEach((code, label) => {
-          if (Number.isNaN(probabilities[label])) return;
-          text += `${id},${code},${probabilities[label]!.toFixed(6)}\n`;
-          totals.rows++;
-        });
-      }
-      yield text;
+export function noCounts(): Counts {
+  return { patients: 0, rows: 0, outOfRange: 0, incomplete: 0, records: 0, unmapped: {} };
+}
+
+export interface ScoreResult {
+  /** Of its rows. */
+  readonly bytes: number;
+  readonly counts: Counts;
+  readonly totals: Totals;
+  readonly candidates: readonly Candidate[];
+}
+
+export interface ExplainResult {
+  readonly bytes: number;
+  readonly lines: readonly RankedLine[];
+}
+
+export type Wanted = readonly (readonly [
+  patientId: string,
+  ranks: readonly (readonly [label: number, rank: number])[],
+])[];
+
+const REASONS = 3;
+const [DIED, OUTSIDE] = ['died', "outside the model's cohort"];
+const [OUT_OF_RANGE, INCOMPLETE] = ["outside the model's range", 'incomplete chart'];
+
+export async function runTask(scorer: Scorer, task: Task): Promise<void> {
+  const result = await (task.stage === 'score' ? scoreShard : explainShard)(scorer, task);
+  await writeOwn(resultPath(scorer.dir, task), result);
+}
+
+async function scoreShard(scorer: Scorer, task: Task): Promise<ScoreResult> {
+  const { dir, job, model } = scorer;
+  const writer = rowWriter(job.output!, model);
+  const [tally, counts, ranking] = [new Tally(), noCounts(), new Ranking(model.labels.length, job.top)];
+  let bytes = 0;
+
+  function note({ timeline, scores: { probabilities }, notes }: Scored, start: number): void {
+    const { patientId, events, visits, omissions } = timeline;
+    counts.patients++;
+    counts.outOfRange += Number(notes.includes(OUT_OF_RANGE));
+    counts.incomplete += Number(notes.includes(INCOMPLETE));
+    counts.records += events.length + visits.length + omissions.length;
+    for (const { kind } of omissions) counts.unmapped[kind] = (counts.unmapped[kind] ?? 0) + 1;
+    const ranked = notes.includes(DIED) || notes.includes(OUTSIDE) ? 0 : model.labels.length;
+    for (let label = 0; label < probabilities.length; label++) {
+      const probability = probabilities[label]!;
+      if (!Number.isNaN(probability)) counts.rows++;
+      if (label < ranked && ranking.admits(label, probability))
+        ranking.add({ label, probability, patientId, shard: task.shard, start, end: bytes });
     }
   }
 
-  await writeWhole(path, lines());
-  return totals;
+  async function* chunks(): AsyncGenerator<Buffer> {
+    for await (const some of scoredIn(scorer, task.shard, tally)) {
+      const texts = await Promise.all(some.map(async (scored) => writer.rest(scored)));
+      const buffers = texts.map((text, i) => {
+        const buffer = Buffer.from(text);
+        note(some[i]!, (bytes += buffer.length) - buffer.length);
+        return buffer;
+      });
+      yield Buffer.concat(buffers);
+    }
+  }
+  await writeWhole(rowsPath(dir, task), chunks());
+  return { bytes, counts, totals: tally.totals, candidates: ranking.lists().flat() };
+}
+
+async function explainShard(scorer: Scorer, task: Task): Promise<ExplainResult> {
+  const { dir, job, model, terminology } = scorer;
+  const writer = rowWriter(job.output!, model);
+  const wanted = new Map(readOwn<Wanted>(wantedPath(dir, task.shard)));
+  const lines: RankedLine[] = [];
+  let bytes = 0;
+
+  async function reasonsFor({ timeline, scores }: Scored, label: number): Promise<string[]> {
+    const person = { age: ageInYears(timeline, job.at), sex: timeline.sex };
+    return strongestDrivers(await scores.explain(label), REASONS).map(
+      (driver) => driver.name ?? describeDriver(driver, undefined, person, terminology),
+    );
+  }
+
+  async function* chunks(): AsyncGenerator<string> {
+    for await (const some of scoredIn(scorer, task.shard, new Tally(), new Set(wanted.keys()))) {
+      for (const scored of some) {
+        const ranks = new Map<number, Ranked>();
+        for (const [label, rank] of wanted.get(scored.timeline.patientId)!)
+          ranks.set(label, { rank, reasons: await reasonsFor(scored, label) });
+        lines.push(...(await writer.ranked(scored, ranks)));
+        const text = await writer.rest(scored, ranks);
+        bytes += Buffer.byteLength(text);
+        if (text) yield text;
+      }
+    }
+  }
+  await writeWhole(rowsPath(dir, task), chunks());
+  return { bytes, lines };
+}
+
+async function* scoredIn(
+  { dir, job: { sharded, at, split }, model, terminology }: Scorer,
+  shard: number,
+  tally: Tally,
+  only?: ReadonlySet<string>,
+): AsyncGenerator<Scored[]> {
+  const score = async (timeline: Timeline): Promise<Scored> => {
+    const occasion = { at, visit: model.task === 'code-audit' ? latestVisit(timeline, at) : undefined };
+    const scores = await model.score(timeline, occasion);
+    const notes: string[] = [];
+    if ((timeline.death ?? Infinity) <= at) notes.push(DIED);
+    else if (isOutsideCohort(model, timeline, at)) notes.push(OUTSIDE);
+    if (scores.outOfRange.length > 0) notes.push(OUT_OF_RANGE);
+    if (timeline.gaps.length > 0 || timeline.omissions.some(({ reason }) => reason === 'unreadable'))
+      notes.push(INCOMPLETE);
+    return { timeline, occasion, scores, notes };
+  };
+  for await (const batch of readShard(sharded, shard, { dir: shardsPath(dir), terminology, tally, split, only })) {
+    for await (const some of scoreEach(batch, score)) yield some.map(([, scored]) => scored);
+    // This thread may also have Ctrl-C, a queue's locks and other threads to attend to.
+    await setImmediate();
+  }
+}
+
+/** Such a patient gets a number, as everyone does, and no rank. */
+function isOutsideCohort({ onset, warning }: Model, timeline: Timeline, at: number): boolean {
+  if (!onset) return warning?.cohortFault(timeline, at) !== undefined;
+  const { minimumAge, requires } = onset.onset;
+  return (ageInYears(timeline, at) ?? Infinity) < minimumAge || !requires.every((each) => meets(each, timeline, at));
 }

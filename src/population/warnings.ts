@@ -1,20 +1,25 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { join } from 'node:path';
 import { findWarning, type Warning, type WarningReport, type WarningSettings } from '../findings/early-warning.js';
 import { isCalibrated } from '../findings/finding.js';
 import { csvCell } from '../platform/csv.js';
+import { privateFolder, writeWhole } from '../platform/files.js';
 import type { Model } from '../scoring/model.js';
 import { INTERVENTION_SEPARATOR } from '../scoring/warning/reviews.js';
-import type { Timeline } from '../timeline/timeline.js';
+import { lastRecordOf, type Timeline } from '../timeline/timeline.js';
 import { interventionsOf } from '../views/early-warning-cards.js';
 import { describeLimits } from '../views/phrases.js';
 import { describeReason } from '../views/rule-phrases.js';
 
 const HEADER = 'patient_id,code,probability,top_percent,rules,reasons,interventions,notes\n';
 
-export interface WarningList {
-  readonly lines: readonly string[];
-  readonly inCohort: number;
-  readonly flagged: number;
-  readonly notAssessed: number;
+export interface WarningCounts {
+  patients: number;
+  inCohort: number;
+  flagged: number;
+  notAssessed: number;
+  /** The time of the latest record that anyone has. */
+  lastRecord: number;
 }
 
 function lineOf(patientId: string, warning: Warning, { limits, model }: WarningReport): string {
@@ -34,22 +39,49 @@ function lineOf(patientId: string, warning: Warning, { limits, model }: WarningR
   return `${[csvCell(patientId), code, probability.toFixed(6), topPercent ?? '', ...cells].join()}\n`;
 }
 
-/** The patients who would get a card, riskiest first, as the lines of a CSV file. */
+/** Writes the patients who would get a card to a CSV file, riskiest first. Until then their lines wait on disk. */
 export async function listWarnings(
   model: Model,
-  people: readonly Timeline[],
+  people: AsyncIterable<readonly Timeline[]>,
   at: number,
   settings: WarningSettings,
-): Promise<WarningList> {
-  const flagged: { probability: number; line: string }[] = [];
-  let [inCohort, notAssessed] = [0, 0];
-  for (const timeline of people) {
-    const report = await findWarning(model, timeline, at, settings);
-    inCohort += Number(!model.warning!.cohortFault(timeline, at));
-    notAssessed += Number(report.notAssessed);
-    for (const warning of report.findings)
-      flagged.push({ probability: warning.probability, line: lineOf(timeline.patientId, warning, report) });
+  path: string,
+): Promise<WarningCounts> {
+  const counts = { patients: 0, inCohort: 0, flagged: 0, notAssessed: 0, lastRecord: -Infinity };
+  const [probabilities, offsets] = [[] as number[], [0]];
+  async function* unsorted(): AsyncGenerator<string> {
+    for await (const batch of people) {
+      for (const timeline of batch) {
+        const report = await findWarning(model, timeline, at, settings);
+        counts.patients++;
+        counts.inCohort += Number(!model.warning!.cohortFault(timeline, at));
+        counts.notAssessed += Number(report.notAssessed);
+        counts.lastRecord = Math.max(counts.lastRecord, lastRecordOf(timeline));
+        for (const warning of report.findings) {
+          const line = lineOf(timeline.patientId, warning, report);
+          counts.flagged = probabilities.push(warning.probability);
+          offsets.push(offsets.at(-1)! + Buffer.byteLength(line));
+          yield line;
+        }
+      }
+    }
   }
-  flagged.sort((a, b) => b.probability - a.probability);
-  return { lines: [HEADER, ...flagged.map(({ line }) => line)], inCohort, flagged: flagged.length, notAssessed };
+  function* sorted(file: number): Generator<string | Buffer> {
+    yield HEADER;
+    for (const i of [...probabilities.keys()].sort((a, b) => probabilities[b]! - probabilities[a]!)) {
+      const line = Buffer.alloc(offsets[i + 1]! - offsets[i]!);
+      readSync(file, line, 0, line.length, offsets[i]!);
+      yield line;
+    }
+  }
+
+  const folder = privateFolder();
+  try {
+    await writeWhole(join(folder.path, 'lines'), unsorted());
+    const file = openSync(join(folder.path, 'lines'), 'r');
+    await writeWhole(path, sorted(file)).finally(() => closeSync(file));
+    return counts;
+  } finally {
+    folder.remove();
+  }
 }

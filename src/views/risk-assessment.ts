@@ -15,12 +15,23 @@ const outcomeOf = memoize((code): CodeableConcept => ({
   coding: [{ system: ICD10CM_SYSTEM, code, display: icd10cmTitle(code) }],
 }));
 
+/** A patient's place among a population for one outcome, and what raised their score most. */
+export interface Ranked {
+  readonly rank: number;
+  readonly reasons: readonly string[];
+}
+
+function rationaleOf(ranked: Ranked | undefined): string | undefined {
+  return ranked && [`Rank ${ranked.rank}`, ranked.reasons.join('; ')].filter(Boolean).join(': ');
+}
+
 /** Every outcome that the model scores, with no threshold. Its limits go in the notes, as does a visit that it generates. */
 export async function riskAssessment(
   model: Model,
   scores: Scores,
   timeline: Timeline,
   { at, visit }: { at: number; visit?: Visit },
+  ranks?: ReadonlyMap<number, Ranked>,
 ): Promise<RiskAssessment> {
   const limits = limitsOf(timeline, EVENT_KINDS, ({ time = at }) => time <= at, scores.outOfRange);
   const sentences = describeLimits(limits, model);
@@ -47,7 +58,12 @@ export async function riskAssessment(
     warning ? { coding: [{ system: 'urn:forechart:outcome', code, display: warning.outcome.name }] } : outcomeOf(code);
   const whenPeriod = window && { start: new Date(window.start).toISOString(), end: new Date(window.end).toISOString() };
   const prediction = scores.codes
-    .map((code, label) => ({ outcome: outcomeFor(code), probabilityDecimal: scores.probabilities[label]!, whenPeriod }))
+    .map((code, label) => ({
+      outcome: outcomeFor(code),
+      probabilityDecimal: scores.probabilities[label]!,
+      whenPeriod,
+      rationale: rationaleOf(ranks?.get(label)),
+    }))
     .filter(({ probabilityDecimal }) => !Number.isNaN(probabilityDecimal));
   return {
     resourceType: 'RiskAssessment',

@@ -5,7 +5,9 @@ import { type Entry, idOf, patientReferenceOf, targetOf } from './elements.js';
 export type ResourceType = FhirResource['resourceType'];
 export type ResourceOf<T extends ResourceType> = Extract<FhirResource, { resourceType: T }>;
 
-const updated = ({ meta }: FhirResource): number => parseSpan(meta?.lastUpdated)?.first ?? NaN;
+export const updatedAt = ({ meta }: FhirResource): number => parseSpan(meta?.lastUpdated)?.first ?? -Infinity;
+
+const NONE = new Map<string, FhirResource>();
 
 /** One patient's resources, each once, with the references among them. */
 export class Chart {
@@ -15,10 +17,10 @@ export class Chart {
   readonly #targets = new Map<unknown, ReturnType<typeof targetOf>>();
   #unnamed = 0;
 
-  /** `shared` has an export's Medications, which belong to no patient. */
+  /** `shared` finds an export's Medications, which belong to no patient. */
   constructor(
     entries: Iterable<Entry> = [],
-    private readonly shared?: Chart,
+    private readonly shared?: (id: string) => ResourceOf<'Medication'> | undefined,
   ) {
     for (const entry of entries) this.add(entry);
   }
@@ -33,15 +35,12 @@ export class Chart {
     let resources = this.#byType.get(resource.resourceType);
     if (!resources) this.#byType.set(resource.resourceType, (resources = new Map<string, FhirResource>()));
     const other = resources.get(id);
-    if (!other || updated(resource) > updated(other)) resources.set(id, resource);
+    if (!other || updatedAt(resource) > updatedAt(other)) resources.set(id, resource);
   }
 
   /** The resources of a type, by id. */
   all<T extends ResourceType>(type: T): ReadonlyMap<string, ResourceOf<T>> {
-    return (this.#byType.get(type) ?? (type === 'Medication' ? this.shared?.all(type) : undefined) ?? new Map()) as Map<
-      string,
-      ResourceOf<T>
-    >;
+    return (this.#byType.get(type) ?? NONE) as Map<string, ResourceOf<T>>;
   }
 
   /** The id that a reference to a `type` names, whether or not the chart has that resource. */
@@ -56,7 +55,8 @@ export class Chart {
 
   resolve<T extends ResourceType>(reference: Reference | undefined, type: T): ResourceOf<T> | undefined {
     const id = this.idIn(reference, type);
-    return id === undefined ? undefined : this.all(type).get(id);
+    if (id === undefined) return undefined;
+    return this.all(type).get(id) ?? (type === 'Medication' ? (this.shared?.(id) as ResourceOf<T>) : undefined);
   }
 
   /** Whether the entry is another patient, or says that it is about one. */

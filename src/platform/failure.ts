@@ -1,0 +1,22 @@
+// An error on its way from another thread or machine, which keeps neither its class nor its code.
+
+import { type ErrorCode, ForechartError } from './errors.js';
+
+export interface Failure {
+  readonly code: ErrorCode;
+  readonly message: string;
+}
+
+/** Only our own messages and the system's are sure to quote no data. Of any other, just where it was thrown is told. */
+export function failureOf(error: unknown): Failure {
+  if (error instanceof ForechartError) return { code: error.code, message: error.message };
+  const { name, message = '', stack = '', syscall } = error as Partial<NodeJS.ErrnoException>;
+  if (syscall) return { code: 'unavailable', message };
+  const [frame = ''] = /at .*/.exec(stack.slice(stack.indexOf(message) + message.length)) ?? [];
+  return { code: 'unavailable', message: `An unexpected ${name} ${frame}` };
+}
+
+export function orThrow<T extends object>(answer: T | { failure: Failure }): T {
+  if ('failure' in answer) throw new ForechartError(answer.failure.code, answer.failure.message);
+  return answer;
+}
