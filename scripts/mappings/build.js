@@ -1,4 +1,4 @@
-// Rebuilds the gzipped tables in mappings/. Needs pip and xz. Usage: node scripts/mappings/build.js
+// Rebuilds the gzipped tables in mappings/. Needs pip and xz. Usage: npm run build && node scripts/mappings/build.js
 import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -6,8 +6,10 @@ import { fileURLToPath, URL } from 'node:url';
 import { TextDecoder } from 'node:util';
 import { gzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
+import { dotted } from '../../dist/terminology/icd10cm.js';
+import { readCodeList } from '../../dist/terminology/import/code-list.js';
+import { readTabular } from '../../dist/terminology/import/tabular.js';
 import { chooseTargets } from './gems.js';
-import { readTabular } from './tabular.js';
 import { openWheels } from './wheels.js';
 
 const ROOT = fileURLToPath(new URL('../..', import.meta.url));
@@ -16,14 +18,13 @@ const EXTERNAL_CAUSE = /^[V-Y]/;
 const bytesOf = openWheels(join(ROOT, '.cache', 'wheels'));
 const textOf = (name) => new TextDecoder().decode(bytesOf(name));
 const linesOf = (name) => textOf(name).trim().split(/\r?\n/);
-const dotted = (key) => key.replace(/^(...)(?=.)/, '$1.');
 
 const { codes, notes, blocks } = readTabular(textOf('icd10c-tabular-April-1-2026.xml'));
 
 /** The billable codes of each release that a wheel carries, oldest first. */
 function readReleases() {
   const gemSources = parse(textOf('icd10cmtoicd9gem.csv'), { columns: true }).map((row) => row.icd10cm);
-  const codeList2024 = linesOf('icd10cm-codes-2024.txt').map((line) => line.split(' ')[0]);
+  const codeList2024 = readCodeList(textOf('icd10cm-codes-2024.txt'), 'icd10cm-codes', 'FY2024').keys();
   const complete = (date, billable) => ({ date, billable: new Set(billable), covers: () => true });
   // The MS-DRG grouper lists every billable code but the external causes. Version 36 is FY2019.
   const grouper = (version) => {

@@ -52,6 +52,10 @@ const configSchema = z
         codeSystems: z.record(text, text).default({}),
         maps: z.array(coding.extend({ target: coding })).default([]),
         conceptMaps: z.array(text).default([]),
+        /** Tables like the one that `forechart terminology unmapped` writes. */
+        mapFiles: z.array(text).default([]),
+        /** A folder that `forechart terminology import` fills. */
+        imported: text.optional(),
       })
       .prefault({}),
   })
@@ -88,7 +92,12 @@ function readConfigFile(path: string): Config {
     models: Object.fromEntries(Object.entries(config.models).map(([task, dir]) => [task, dir && beside(dir)])),
     rules: Object.fromEntries(Object.entries(config.rules).map(([task, file]) => [task, beside(file)])),
     environment: config.environment && beside(config.environment),
-    terminology: { ...config.terminology, conceptMaps: config.terminology.conceptMaps.map(beside) },
+    terminology: {
+      ...config.terminology,
+      conceptMaps: config.terminology.conceptMaps.map(beside),
+      mapFiles: config.terminology.mapFiles.map(beside),
+      imported: config.terminology.imported && beside(config.terminology.imported),
+    },
   };
 }
 

@@ -7,7 +7,7 @@ import { createGunzip } from 'node:zlib';
 import { CsvError, parse } from 'csv-parse';
 import { ForechartError } from './errors.js';
 
-const SEPARATORS = [',', ';', '\t', '|'];
+export const SEPARATORS = [',', ';', '\t', '|'];
 const MAX_HEADER_LINE = 50;
 const LINE_BREAK = /\r\n|\r|\n/g;
 const GZIP = '1f8b';
@@ -24,7 +24,7 @@ export interface TableRow {
 /** No line of the file is the header. A caller may catch this to say which columns it wants. */
 export class NoHeaderError extends ForechartError {}
 
-interface Header {
+export interface Header {
   readonly separator: string;
   readonly line: number;
   readonly columns: readonly string[];
@@ -38,7 +38,7 @@ export function columnName(text: string): string {
     .replace(/^_|_$/g, '');
 }
 
-async function isGzipped(path: string): Promise<boolean> {
+export async function isGzipped(path: string): Promise<boolean> {
   const file = await open(path);
   try {
     const start = (await file.read(Buffer.alloc(4), 0, 4, 0)).buffer.toString('hex');
@@ -78,7 +78,8 @@ async function* linesOf(path: string, delimiter: string): AsyncGenerator<{ line:
   }
 }
 
-async function findHeader(path: string, isHeader: (columns: readonly string[]) => boolean): Promise<Header> {
+/** The first line that `isHeader` accepts, under any of the usual separators. */
+export async function findHeader(path: string, isHeader: (columns: readonly string[]) => boolean): Promise<Header> {
   let failure: ForechartError | undefined;
   for (const separator of SEPARATORS) {
     try {

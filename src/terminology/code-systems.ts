@@ -16,8 +16,8 @@ export const VOCABULARIES = [
   'name',
 ] as const;
 
-/** `ICD10` is the WHO's edition, and `DrugClass` a system of therapeutic classes. Neither is a token's prefix. */
-export type Vocabulary = (typeof VOCABULARIES)[number] | 'ICD10' | 'DrugClass';
+/** `ICD10` is the WHO's edition, and `DrugClass` a system of therapeutic classes. These and `NDC` are not a token's prefix. */
+export type Vocabulary = (typeof VOCABULARIES)[number] | 'ICD10' | 'DrugClass' | 'NDC';
 
 export interface Coding {
   readonly system?: string;

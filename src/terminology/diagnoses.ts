@@ -1,12 +1,13 @@
 import type { StandardCode, Vocabulary } from './code-systems.js';
 import { nearestIcd10cm, readIcd10cm } from './icd10cm.js';
-import { memoize, once } from './memo.js';
+import { memoizeForReleases } from './icd10cm-releases.js';
+import { once } from './memo.js';
 import { indexRows, readRows, splitList } from './tables.js';
 
 export interface Diagnosis {
   /** Tokens such as `ICD10CM/E11.9`, sorted. */
   readonly codes: readonly string[];
-  /** The codes came through a shipped map, so nobody assigned them. */
+  /** The codes came through a map, so nobody assigned them. */
   readonly translated: boolean;
 }
 
@@ -47,30 +48,39 @@ const READERS = new Map<Vocabulary, (written: string) => readonly string[]>(
       ['ICD9CM', fromIcd9cm],
       ['SNOMED', (id: string) => loadSnomedMap().get(id.trim()) ?? []],
     ] as const
-  ).map(([vocabulary, read]) => [vocabulary, memoize((written) => read(written).map((code) => `ICD10CM/${code}`))]),
+  ).map(([vocabulary, read]) => [
+    vocabulary,
+    memoizeForReleases((written) => read(written).map((code) => `ICD10CM/${code}`)),
+  ]),
 );
+
+/** The codes that an imported map gives a SNOMED CT concept. With none, the starter map is asked. */
+export type SnomedMap = (id: string) => readonly string[];
 
 /** The codings describe one concept, so only the best vocabulary among them is read. */
 export function resolveDiagnosis(
   native: readonly StandardCode[],
   siteMapped: readonly StandardCode[],
+  snomed?: SnomedMap,
 ): Diagnosis | undefined {
-  return read(native, 'ICD10CM') ?? readBest(siteMapped) ?? readBest(native);
+  return read(native, 'ICD10CM') ?? readBest(siteMapped, snomed) ?? readBest(native, snomed);
 }
 
-function readBest(codings: readonly StandardCode[]): Diagnosis | undefined {
+function readBest(codings: readonly StandardCode[], snomed?: SnomedMap): Diagnosis | undefined {
   if (codings.length === 0) return undefined;
   for (const vocabulary of READERS.keys()) {
-    const diagnosis = read(codings, vocabulary);
+    const diagnosis = read(codings, vocabulary, vocabulary === 'SNOMED' ? snomed : undefined);
     if (diagnosis) return diagnosis;
   }
   return undefined;
 }
 
-function read(codings: readonly StandardCode[], vocabulary: Vocabulary): Diagnosis | undefined {
+function read(codings: readonly StandardCode[], vocabulary: Vocabulary, map?: SnomedMap): Diagnosis | undefined {
   const tokens: string[] = [];
   for (const coding of codings) {
-    if (coding.vocabulary === vocabulary) tokens.push(...(READERS.get(vocabulary)?.(coding.code) ?? []));
+    if (coding.vocabulary !== vocabulary) continue;
+    const imported = map?.(coding.code.trim()).flatMap(READERS.get('ICD10CM')!);
+    tokens.push(...(imported?.length ? imported : READERS.get(vocabulary)!(coding.code)));
   }
   if (tokens.length === 0) return undefined;
   // Once sorted, a duplicate or an ancestor is a prefix of the token that follows it.

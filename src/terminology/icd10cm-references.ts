@@ -1,6 +1,6 @@
 // Reads the ways in which the tabular list points at codes: `I50.-`, `C00-D49`, `E08-E13 with .22`.
 import { CATEGORY_LENGTH, icd10cmCategories, undotted } from './icd10cm.js';
-import { memoize, once } from './memo.js';
+import { memoizeForReleases, onceForReleases } from './icd10cm-releases.js';
 
 /** The codes that some text names. */
 export interface CodeReferences {
@@ -25,7 +25,7 @@ const SPANS = new RegExp(SPAN, 'g');
 const LISTS = new RegExp(String.raw`(?<spans>(?:${SPAN}(?:,? and |, ?)?)+)(?:\)? ?with (?<narrowing>[^()]*))?`, 'g');
 const PLACES: Readonly<Record<string, number>> = { fifth: 4, '5th': 4, sixth: 5, '6th': 5, seventh: 6, '7th': 6 };
 
-const loadOrder = once(() => {
+const loadOrder = onceForReleases(() => {
   const categories = icd10cmCategories();
   return { categories, ranks: new Map(categories.map((name, rank) => [name, rank])), sorted: categories.toSorted() };
 });
@@ -37,7 +37,7 @@ function categoryRank(category: string): number {
 }
 
 /** A string that sorts as the tabular list does, where C4A lies between C43 and C44. */
-const tabularPosition = memoize((code) => {
+const tabularPosition = memoizeForReleases((code) => {
   const rank = categoryRank(code.slice(0, CATEGORY_LENGTH));
   return String.fromCharCode(2 * rank + 1) + undotted(code);
 });

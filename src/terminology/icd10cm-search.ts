@@ -1,5 +1,5 @@
-import { dotted, icd10cm, undotted } from './icd10cm.js';
-import { once } from './memo.js';
+import { perRelease, releaseOn } from './icd10cm-releases.js';
+import { CATEGORY_LENGTH, dotted, icd10cm, icd10cmCategories, undotted } from './icd10cm.js';
 import { readRows } from './tables.js';
 
 export interface CodeQuery {
@@ -15,9 +15,18 @@ const CODE_START = /^[A-Z]\d[0-9A-Z]{0,5}$/;
 
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
 
-const loadTitles = once(() =>
-  readRows('icd10cm.tsv.gz').map((row) => ({ key: row[0]!, words: ` ${wordsOf(row.at(-1)!).join(' ')}` })),
-);
+/** With the shipped titles too, for the codes that began after a release's edition. */
+const titlesOf = perRelease(({ codes }) => {
+  const titles = new Map(readRows('icd10cm.tsv.gz').map((row) => [row[0]!, row.at(-1)!]));
+  for (const line of codes?.bytes().toString().split('\n') ?? []) {
+    const [key, , title] = line.split('\t');
+    if (title) titles.set(key!, title);
+  }
+  const ranks = new Map(codes ? icd10cmCategories().map((category, rank) => [category, rank]) : []);
+  const rankOf = (key: string): number => ranks.get(key.slice(0, CATEGORY_LENGTH))!;
+  const rows = [...titles].map(([key, title]) => ({ key, words: ` ${wordsOf(title).join(' ')}` }));
+  return codes ? rows.sort((a, b) => rankOf(a.key) - rankOf(b.key) || (a.key < b.key ? -1 : 1)) : rows;
+});
 
 /** Billable codes: by code in the order of the tabular list, and by words with the shortest title first. */
 export function searchIcd10cm({ text = '', under = '', date }: CodeQuery): string[] {
@@ -26,7 +35,7 @@ export function searchIcd10cm({ text = '', under = '', date }: CodeQuery): strin
   const words = wordsOf(text).map((word) => ` ${word}`);
   if (heading === '' && words.length === 0) return [];
 
-  const rows = loadTitles().filter(({ key }) => key.startsWith(heading));
+  const rows = titlesOf(releaseOn(date)).filter(({ key }) => key.startsWith(heading));
   const byCode = CODE_START.test(start) ? rows.filter(({ key }) => key.startsWith(start)) : [];
   const byWords = rows.filter((row) => words.every((word) => row.words.includes(word)));
   if (words.length > 0) byWords.sort((a, b) => a.words.length - b.words.length);

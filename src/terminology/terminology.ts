@@ -3,36 +3,61 @@ import { type Coding, loadCodeSystems, type StandardCode } from './code-systems.
 import { type Diagnosis, loadIcd9Rows, loadSnomedMap, resolveDiagnosis } from './diagnoses.js';
 import { ingredientsByCode, ingredientsByName, loadDrugs } from './drugs.js';
 import { type Icd10cm, icd10cm, icd10cmTitle, loadIcd10cmRows } from './icd10cm.js';
+import { useImportedReleases } from './icd10cm-releases.js';
+import { lookupIn, openImported, type Source } from './imported.js';
 import { displayUnit, loadLabTests, type Measurement, type Quantity, resolveMeasurement } from './measurements.js';
 import { resolveProcedure } from './procedures.js';
+import { loadProducts } from './products.js';
 import { type CodeMapping, loadSiteMaps } from './site-maps.js';
+import { applyRules, type Subject } from './snomed-rules.js';
 
 export { VOCABULARIES } from './code-systems.js';
-export type { TabularNotes } from './icd10cm.js';
-export type { CodeMapping, Coding, Diagnosis, Icd10cm, Measurement, Quantity };
+export type { TabularNotes } from './icd10cm-releases.js';
+export type { CodeMapping, Coding, Diagnosis, Icd10cm, Measurement, Quantity, Subject };
+
+/** A concept of OMOP's vocabulary. */
+export interface Concept {
+  readonly vocabulary: string;
+  readonly code: string;
+  readonly name: string;
+}
 
 export interface SiteTerminology {
   /** A local system's URI, and the vocabulary that it really is. `name` means that its codes are drug names. */
   codeSystems?: Record<string, string>;
   maps?: readonly CodeMapping[];
+  /** What `useImported` returned. */
+  imported?: readonly Source[];
 }
 
 /** Turns a concept's codings into tokens. A `system` may be a FHIR URI, an OID or one of `VOCABULARIES`. */
 export interface Terminology {
-  /** From the first of these that is there: ICD-10-CM, the site's map, WHO ICD-10, ICD-9-CM, SNOMED CT. */
-  diagnosis(codings: readonly Coding[]): Diagnosis | undefined;
+  /**
+   * From the first of these that is there: ICD-10-CM, the site's map, WHO ICD-10, ICD-9-CM, SNOMED CT. `subject` decides
+   * the rules on sex and age in NLM's map.
+   */
+  diagnosis(codings: readonly Coding[], subject?: Subject): Diagnosis | undefined;
   /** One token for equivalent LOINC codes, and the value in its canonical unit. A missing unit is never guessed. */
   measurement(codings: readonly Coding[], quantity?: Quantity): Measurement;
   /** A test's token, and the first of `answers` (codes or words) that is a known categorical result. */
   answer(codings: readonly Coding[], answers: readonly string[]): Answer | undefined;
-  /** Ingredient tokens, none if unmapped: from an ingredient's code, else the site's map, else the names in the text. */
+  /** Ingredient tokens, none if unmapped: from an ingredient's code, else the site's map, a product's code or names. */
   drug(codings: readonly Coding[], texts?: readonly string[]): readonly string[];
   procedure(codings: readonly Coding[]): string | undefined;
   /** An ICD-10-CM title, a test's short name or an ingredient's name. */
   title(token: string): string | undefined;
   /** A test's canonical unit, for display. */
   unit(token: string): string | undefined;
+  /** By its `concept_id`, from an imported Athena download. */
+  concept(id: string): Concept | undefined;
   readonly icd10cm: Icd10cm;
+}
+
+/** Opens a folder of imported terminology, or none, and puts its ICD-10-CM releases in force in this process. */
+export function useImported(dir: string | undefined): readonly Source[] {
+  const sources = dir === undefined ? [] : openImported(dir).sources;
+  useImportedReleases(sources);
+  return sources;
 }
 
 /**
@@ -44,6 +69,9 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
   for (const load of [loadIcd10cmRows, loadIcd9Rows, loadSnomedMap, loadLabTests, loadDrugs]) load();
   const vocabularyOf = loadCodeSystems(site.codeSystems);
   const targetsOf = loadSiteMaps(site.maps ?? [], vocabularyOf);
+  const { imported = [] } = site;
+  const products = loadProducts(imported);
+  const [snomedRules, concepts] = [lookupIn(imported, 'rules', 'snomed-map'), lookupIn(imported, 'concepts', 'athena')];
 
   function standardCodes(codings: readonly Coding[]): Record<'native' | 'siteMapped', StandardCode[]> {
     const native: StandardCode[] = [];
@@ -64,9 +92,10 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
   }
 
   return {
-    diagnosis(codings) {
+    diagnosis(codings, subject) {
       const { native, siteMapped } = standardCodes(codings);
-      return resolveDiagnosis(native, siteMapped);
+      if (imported.length === 0) return resolveDiagnosis(native, siteMapped);
+      return resolveDiagnosis(native, siteMapped, (id) => applyRules(snomedRules(id) ?? [], subject));
     },
     measurement(codings, quantity) {
       const { native, siteMapped } = standardCodes(codings);
@@ -81,7 +110,9 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
       return (
         ingredientsByCode(native) ??
         ingredientsByCode(siteMapped) ??
+        products.ingredients(siteMapped) ??
         ingredientsByName(siteMapped) ??
+        products.ingredients(native) ??
         ingredientsByName(native, [...drugDisplays(codings), ...texts]) ??
         []
       );
@@ -90,8 +121,12 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
       const { native, siteMapped } = standardCodes(codings);
       return resolveProcedure(siteMapped) ?? resolveProcedure(native);
     },
-    title,
+    title: (token) => title(token) ?? (token.startsWith('RxNorm/') ? products.name(token.slice(7)) : undefined),
     unit,
+    concept(id) {
+      const [vocabulary, code = '', name = ''] = concepts(id) ?? [];
+      return vocabulary === undefined ? undefined : { vocabulary, code, name };
+    },
     icd10cm,
   };
 }

@@ -1,5 +1,5 @@
 import { parseNote } from '../../src/terminology/icd10cm-references.js';
-import type { NotesFile } from '../../src/terminology/icd10cm.js';
+import type { NotesFile } from '../../src/terminology/icd10cm-releases.js';
 import { readMapping } from '../../src/terminology/tables.js';
 
 test.each([

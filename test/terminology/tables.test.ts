@@ -42,7 +42,7 @@ test('every corrected date belongs to a real code', () => {
 });
 
 test('every system names a vocabulary', () => {
-  const known: string[] = [...VOCABULARIES, 'ICD10', 'DrugClass'];
+  const known: string[] = [...VOCABULARIES, 'ICD10', 'DrugClass', 'NDC'];
   expect(readRows('code-systems.tsv').filter(([, name]) => !known.includes(name))).toEqual([]);
 });
 

@@ -1,5 +1,5 @@
 // Conditions that share one code. Each rule says which codes the encounter should have in place of those that it has.
-import { SHIPPED_YEAR } from '../../terminology/icd10cm-releases.js';
+import { SHIPPED } from '../../terminology/icd10cm-releases.js';
 import { CATEGORY_LENGTH } from '../../terminology/icd10cm.js';
 import type { CodeIndex } from './code-index.js';
 import { listCodes, makeEdit, type Certainty, type Edit } from './edit.js';
@@ -70,7 +70,7 @@ function hypertension(index: CodeIndex, date: string): Edit | undefined {
 
   const target = hypertensionCode(disease);
   const wrong = coded.filter((code) => code !== target);
-  const absorbed = date >= SHIPPED_YEAR.from ? index.matching(groups.heartDiseaseWithoutOwnCode) : [];
+  const absorbed = date >= SHIPPED.from ? index.matching(groups.heartDiseaseWithoutOwnCode) : [];
   const remove = [...wrong, ...absorbed];
   if (remove.length === 0) return undefined;
 

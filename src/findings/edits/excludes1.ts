@@ -1,6 +1,5 @@
 // Codes that an Excludes1 note keeps apart. A note gives one edit however many codes fall on either side of it.
-import { SHIPPED_YEAR } from '../../terminology/icd10cm-releases.js';
-import { icd10cm } from '../../terminology/icd10cm.js';
+import { type NotedRelease, notesOn } from '../../terminology/icd10cm-releases.js';
 import type { CodeIndex } from './code-index.js';
 import { listCodes, makeEdit, type Certainty, type Edit } from './edit.js';
 import { establishes, exclusionNotes, isResidual, sideOf, suggests, type ExclusionNote } from './exclusion-notes.js';
@@ -24,7 +23,7 @@ const RULE =
 
 export function excludes1Edits(index: CodeIndex, date: string): Edit[] {
   const byPair = new Map<string, Conflict[]>();
-  for (const [note, subjects] of subjectsByNote(index)) {
+  for (const [note, subjects] of subjectsByNote(index, notesOn(date))) {
     const conflict = findConflict(note, subjects, index);
     if (!conflict) continue;
     const pair = [conflict.subjects[0], conflict.excluded[0]].sort().join('+');
@@ -33,10 +32,10 @@ export function excludes1Edits(index: CodeIndex, date: string): Edit[] {
   return [...byPair].flatMap(([pair, conflicts]) => conflictEdit(pair, conflicts, date) ?? []);
 }
 
-function subjectsByNote(index: CodeIndex): Map<ExclusionNote, string[]> {
+function subjectsByNote(index: CodeIndex, release: NotedRelease): Map<ExclusionNote, string[]> {
   const subjects = new Map<ExclusionNote, string[]>();
   for (const code of index.codes) {
-    for (const note of exclusionNotes(code)) {
+    for (const note of exclusionNotes(release)(code)) {
       const known = subjects.get(note);
       if (known) known.push(code);
       else subjects.set(note, [code]);
@@ -66,12 +65,13 @@ function conflictEdit(pair: string, conflicts: readonly Conflict[], date: string
   const { note, subjects, excluded, established } = main;
   const reverse = conflicts.filter((conflict) => conflict.subjects[0] !== subjects[0]);
 
+  const release = notesOn(date);
+  const isEarlier = date < release.from;
   // Notes come and go with each release. Those that two codes print about each other are the lasting ones.
-  if (date < ONE_WAY_NOTES_FROM && reverse.length === 0) return undefined;
-  const isEarlier = date < SHIPPED_YEAR.from;
+  if (isEarlier && date < ONE_WAY_NOTES_FROM && reverse.length === 0) return undefined;
 
   const isMutual = reverse.some((conflict) => conflict.established);
-  const isFirm = isMutual && !isResidual(subjects[0]!) && !isResidual(excluded[0]!) && date < SHIPPED_YEAR.until;
+  const isFirm = isMutual && !isResidual(subjects[0]!) && !isResidual(excluded[0]!) && date < release.until;
   const settled: Certainty = isFirm ? 'certain' : 'likely';
   return makeEdit(pair, {
     rule: 'excludes1',
@@ -81,7 +81,7 @@ function conflictEdit(pair: string, conflicts: readonly Conflict[], date: string
       `Excludes1 at ${note.place}: "${note.text}". ` +
       (established ? '' : 'The codes alone do not show that the patient has the condition that the note describes. ') +
       RULE +
-      (isEarlier ? ` The note is from ${icd10cm.release}: check that it stood on ${date}.` : ''),
+      (isEarlier ? ` The note is from ${release.label}: check that it stood on ${date}.` : ''),
     certainty: established && !isEarlier ? settled : 'review',
   });
 }

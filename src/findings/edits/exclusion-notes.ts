@@ -1,6 +1,7 @@
 // The Excludes1 notes that govern a code, and whether a note's words say more than the code that it points at.
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
 import { CATEGORY_LENGTH, dotted, icd10cm, icd10cmTitle, noteOwners, ownNotes } from '../../terminology/icd10cm.js';
+import { memoizeForReleases, type NotedRelease, perRelease } from '../../terminology/icd10cm-releases.js';
 import { memoize } from '../../terminology/memo.js';
 
 export interface ExclusionNote {
@@ -35,27 +36,30 @@ function placeOf(owner: string): string {
   return owner.includes('-') ? `block ${owner}` : dotted(owner);
 }
 
-/** Asked only of places that have notes. They are few enough to stay cached, so each note remains one object. */
-const notesAt = memoize((owner): ExclusionNote[] =>
-  ownNotes(owner, 'excludes1').flatMap((text) => {
+function notesAt(owner: string, release: NotedRelease): ExclusionNote[] {
+  return ownNotes(owner, 'excludes1', release).flatMap((text) => {
     const { words, references } = parseNote(text);
     // Words in brackets are nonessential (Official Guidelines I.A.7).
     const essential = words.replace(/\([^)]*\)|\[[^\]]*\]/g, '');
     return references
       ? [{ place: placeOf(owner), text, references, stems: stemsOf(essential), isPhrase: LINKING_WORD.test(essential) }]
       : [];
-  }),
-);
+  });
+}
 
 /** Nearest first. A note whose range takes in the code itself tells conditions apart by words alone, and is left out. */
-export const exclusionNotes = memoize((code): ExclusionNote[] =>
-  noteOwners(code)
-    .filter((owner) => ownNotes(owner, 'excludes1').length > 0)
-    .flatMap(notesAt)
-    .filter(({ references }) => !references.includes(code)),
-);
+export const exclusionNotes = perRelease((release: NotedRelease) => {
+  // Asked only of places that have notes. They are few enough to stay cached, so each note remains one object.
+  const cachedAt = memoize((owner) => notesAt(owner, release));
+  return memoize((code): ExclusionNote[] =>
+    noteOwners(code, release)
+      .filter((owner) => ownNotes(owner, 'excludes1', release).length > 0)
+      .flatMap(cachedAt)
+      .filter(({ references }) => !references.includes(code)),
+  );
+});
 
-const titleStems = memoize((code): Set<string> => {
+const titleStems = memoizeForReleases((code): Set<string> => {
   const parent = icd10cm.parent(code);
   return new Set([...stemsOf(icd10cmTitle(code) ?? ''), ...(parent ? titleStems(parent) : [])]);
 });
@@ -75,6 +79,6 @@ export function suggests(code: string, note: ExclusionNote): boolean {
 }
 
 /** The side of the body in a code's title, if it names one. */
-export const sideOf = memoize((code) => /\b(?:left|right)\b/.exec(icd10cmTitle(code) ?? '')?.[0]);
+export const sideOf = memoizeForReleases((code) => /\b(?:left|right)\b/.exec(icd10cmTitle(code) ?? '')?.[0]);
 
-export const isResidual = memoize((code) => RESIDUAL.test(icd10cmTitle(code) ?? ''));
+export const isResidual = memoizeForReleases((code) => RESIDUAL.test(icd10cmTitle(code) ?? ''));

@@ -1,6 +1,6 @@
 // Coding edits on one encounter's assigned ICD-10-CM codes. docs/coding-edits.md describes each rule.
-import { FIRST_DAY_OF_ICD10CM, SHIPPED_YEAR } from '../../terminology/icd10cm-releases.js';
-import { icd10cm, WELL_FORMED } from '../../terminology/icd10cm.js';
+import { FIRST_DAY_OF_ICD10CM, notesOn, releaseOn } from '../../terminology/icd10cm-releases.js';
+import { WELL_FORMED } from '../../terminology/icd10cm.js';
 import { indexCodes } from './code-index.js';
 import { combinationEdits } from './combinations.js';
 import { CERTAINTIES, type Edit } from './edit.js';
@@ -68,14 +68,15 @@ export function withCombinations(code: string, present: readonly string[], date:
   return isReplaced ? added : [code, ...added];
 }
 
-/** What a reader of the edits should know when the date lies outside the shipped release. */
+/** What a reader of the edits should know when the date lies outside the releases at hand. */
 export function releaseCaveat(date: string): string | undefined {
   const day = dayOf(date);
   if (day < FIRST_DAY_OF_ICD10CM)
     return `ICD-10-CM came into force on ${FIRST_DAY_OF_ICD10CM}, so no coding edit applies to ${day}.`;
-  if (day < SHIPPED_YEAR.from) {
-    return `Codes were checked for ${day}, but the tabular notes are those of ${icd10cm.release} and may have differed then.`;
+  const [codes, notes] = [releaseOn(day), notesOn(day)];
+  if (day >= codes.until) {
+    return `${day} is past the newest ICD-10-CM release at hand, ${codes.label}, which was used; newer codes and notes may differ.`;
   }
-  if (day < SHIPPED_YEAR.until) return undefined;
-  return `${day} is past the newest ICD-10-CM release at hand, ${icd10cm.release}, which was used; newer codes and notes may differ.`;
+  if (notes.from <= day && day < notes.until) return undefined;
+  return `Codes were checked for ${day}, but the tabular notes are those of ${notes.label} and may have differed then.`;
 }

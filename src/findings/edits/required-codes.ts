@@ -1,6 +1,7 @@
 // The code-first and use-additional-code notes that leave no choice. Those that say "if applicable" are not raised.
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
 import { dotted, icd10cm, icd10cmTitle, noteOwners, ownNotes } from '../../terminology/icd10cm.js';
+import { type NotedRelease, notesOn, perRelease } from '../../terminology/icd10cm-releases.js';
 import { memoize } from '../../terminology/memo.js';
 import type { CodeIndex } from './code-index.js';
 import { listCodes, makeEdit, type Edit } from './edit.js';
@@ -33,28 +34,33 @@ const CONVENTION =
   'A manifestation code is reported with its underlying condition and after it, and is never the principal or ' +
   'first-listed diagnosis (Official Guidelines I.A.13).';
 
-const demandsOf = memoize((code): Demands => {
-  const lines = MANIFESTATION_TITLE.test(icd10cmTitle(code) ?? '') ? nearestNote(code, 'code-first').lines : [];
+const demandsIn = perRelease((release: NotedRelease) => memoize((code) => demandsOf(code, release)));
+
+function demandsOf(code: string, release: NotedRelease): Demands {
+  const lines = MANIFESTATION_TITLE.test(icd10cmTitle(code) ?? '')
+    ? nearestNote(code, 'code-first', release).lines
+    : [];
   return {
     isManifestation: lines.length > 0,
     namedCauses: parseNote(lines.join('; ')).references,
     requirements: loadRuleTable().requirements.filter(({ codes }) => codes.includes(code)),
   };
-});
+}
 
 export function requiredCodeEdits(claim: Claim): Edit[] {
   const { neverUnderlying } = loadRuleTable().groups;
-  const mayBeCause = (code: string): boolean => !neverUnderlying.includes(code) && !demandsOf(code).isManifestation;
+  const demands = demandsIn(notesOn(claim.date));
+  const mayBeCause = (code: string): boolean => !neverUnderlying.includes(code) && !demands(code).isManifestation;
   const hasAnyCause = claim.assigned.codes.some(mayBeCause) || claim.mapped.codes.some(mayBeCause);
 
   return claim.assigned.codes.flatMap((code) => {
-    const { isManifestation, requirements } = demandsOf(code);
+    const { isManifestation, requirements } = demands(code);
     if (!isManifestation && requirements.length === 0) return [];
     const current = requirements.filter(({ since }) => !since || since <= claim.date);
     const unmet = current.filter((each) => each.whenMissing !== 'never' && !isSatisfied(each.needs, code, claim));
     const edits = unmet.map((requirement) => missingCode(code, requirement, claim.date));
     if (edits.some(({ rule }) => rule === 'code-first')) return edits;
-    const order = isManifestation && !hasAnyCause ? withoutCause(code) : outOfOrder(code, current, claim);
+    const order = isManifestation && !hasAnyCause ? withoutCause(code, claim.date) : outOfOrder(code, current, claim);
     return order ? [...edits, order] : edits;
   });
 }
@@ -70,13 +76,20 @@ function mayMeet(needs: CodeReferences, mappedCode: string): boolean {
   return needs.includes(mappedCode) || needs.categories.has(mappedCode);
 }
 
-function nearestNote(code: string, rule: Requirement['rule']): { owner: string; lines: readonly string[] } {
-  const notes = noteOwners(code).map((owner) => ({ owner, lines: ownNotes(owner, NOTE_OF_RULE[rule].kind) }));
+function nearestNote(
+  code: string,
+  rule: Requirement['rule'],
+  release: NotedRelease,
+): { owner: string; lines: readonly string[] } {
+  const notes = noteOwners(code, release).map((owner) => ({
+    owner,
+    lines: ownNotes(owner, NOTE_OF_RULE[rule].kind, release),
+  }));
   return notes.find(({ lines }) => lines.length > 0) ?? { owner: code, lines: [] };
 }
 
-function quote(code: string, rule: Requirement['rule']): string {
-  const { owner, lines } = nearestNote(code, rule);
+function quote(code: string, rule: Requirement['rule'], date: string): string {
+  const { owner, lines } = nearestNote(code, rule, notesOn(date));
   if (lines.length === 0) return '';
   const text = lines.slice(0, MAX_QUOTED_LINES).join('; ').replaceAll(':;', ':');
   const rest = lines.length > MAX_QUOTED_LINES ? '; …' : '';
@@ -91,19 +104,19 @@ function missingCode(code: string, requirement: Requirement, date: string): Edit
     codes: [code],
     summary: `${code} needs ${what}${rule === 'code-first' ? ' before it' : ''}`,
     explanation:
-      `${quote(code, rule)}The encounter lacks ${what} (Official Guidelines ${section}). ` +
+      `${quote(code, rule, date)}The encounter lacks ${what} (Official Guidelines ${section}). ` +
       (exception ?? 'The added code needs the provider’s documentation; query if there is none.'),
     add: add && icd10cm.isBillable(add, date) ? [add] : [],
     certainty: whenMissing === 'never' ? 'review' : whenMissing,
   });
 }
 
-function withoutCause(code: string): Edit {
+function withoutCause(code: string, date: string): Edit {
   return makeEdit(`${code}:cause`, {
     rule: 'code-first',
     codes: [code],
     summary: `${code} is a manifestation code and needs its underlying condition before it`,
-    explanation: `${quote(code, 'code-first')}No other code of the encounter could be that condition. ${CONVENTION}`,
+    explanation: `${quote(code, 'code-first', date)}No other code of the encounter could be that condition. ${CONVENTION}`,
     certainty: 'certain',
   });
 }
@@ -111,7 +124,7 @@ function withoutCause(code: string): Edit {
 function outOfOrder(code: string, requirements: readonly Requirement[], claim: Claim): Edit | undefined {
   const rank = claim.ranks.get(code);
   if (rank === undefined) return undefined;
-  const { isManifestation, namedCauses } = demandsOf(code);
+  const { isManifestation, namedCauses } = demandsIn(notesOn(claim.date))(code);
   const requirement = requirements.find(({ rule }) => rule === 'code-first');
   const needs = requirement?.needs ?? namedCauses;
   const causes = needs ? claim.assigned.matching(needs).filter((other) => other !== code) : [];
@@ -131,7 +144,7 @@ function outOfOrder(code: string, requirements: readonly Requirement[], claim: C
     rule: 'code-first',
     codes: [code, ...causes],
     summary: `${code} is ${isPrincipal ? 'listed first' : 'listed too early'}: it belongs after ${cause}`,
-    explanation: [quote(code, 'code-first') + rule, requirement?.exception].filter(Boolean).join(' '),
+    explanation: [quote(code, 'code-first', claim.date) + rule, requirement?.exception].filter(Boolean).join(' '),
     certainty: isPrincipal ? asPrincipal : 'review',
   });
 }

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { shippedPath } from '../../platform/paths.js';
 import { readJsonFile } from '../../platform/validate.js';
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
-import { once } from '../../terminology/memo.js';
+import { onceForReleases } from '../../terminology/icd10cm-releases.js';
 
 const references = z.string().transform((text, context): CodeReferences => {
   const parsed = parseNote(text);
@@ -48,6 +48,6 @@ const tableSchema = z.object({
 
 export type Requirement = z.infer<typeof requirement>;
 
-export const loadRuleTable = once(() =>
+export const loadRuleTable = onceForReleases(() =>
   readJsonFile(tableSchema, shippedPath('mappings', 'value-sets', 'edits.json'), 'invalid-config'),
 );

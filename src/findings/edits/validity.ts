@@ -1,6 +1,14 @@
-// Whether a claim of the date could carry the code. Where the shipped tables cannot tell, nothing is raised.
-import { SHIPPED_YEAR, unlistedPeriod } from '../../terminology/icd10cm-releases.js';
-import { billablePeriod, icd10cm, icd10cmTitle, nearestIcd10cm, WELL_FORMED } from '../../terminology/icd10cm.js';
+// Whether a claim of the date could carry the code. Where the releases at hand cannot tell, nothing is raised.
+import { type Release, releaseOn, SHIPPED, unlistedPeriod } from '../../terminology/icd10cm-releases.js';
+import {
+  billablePeriod,
+  icd10cm,
+  icd10cmTitle,
+  loadIcd10cmRows,
+  nearestIcd10cm,
+  undotted,
+  WELL_FORMED,
+} from '../../terminology/icd10cm.js';
 import { memoize } from '../../terminology/memo.js';
 import { makeEdit, type Certainty, type Edit } from './edit.js';
 import { loadRuleTable } from './rule-table.js';
@@ -13,8 +21,10 @@ const FULL_LENGTH =
 const periodOf = memoize(billablePeriod);
 
 export function validityEdit(code: string, date: string): Edit | undefined {
+  const release = releaseOn(date);
+  if (release.codes && WELL_FORMED.test(code)) return byImportedRelease(code, date, release);
   const period = periodOf(code);
-  if (!period) return icd10cm.has(code) ? heading(code) : unknown(code, date);
+  if (!period) return loadIcd10cmRows()(undotted(code)) ? heading(code) : unknown(code, date);
 
   const { from, until } = period;
   if (from <= date && (!until || date < until)) return undefined;
@@ -28,6 +38,28 @@ export function validityEdit(code: string, date: string): Edit | undefined {
       : [`${code} was no longer billable on ${date}`, 'had been subdivided or deleted by then'];
   const explanation = `${named(code)} ${fact}. ${IN_FORCE} ${FULL_LENGTH}`;
   return makeEdit(code, { rule: 'not-billable', codes: [code], summary, explanation, certainty: 'certain' });
+}
+
+function byImportedRelease(code: string, date: string, { codes, name, edition, until }: Release): Edit | undefined {
+  if (icd10cm.isBillable(code, date)) return undefined;
+  if (codes?.get(undotted(code))?.[0] === '0') return heading(code);
+  const isKnown = icd10cm.has(code);
+  const april = `${until.slice(0, 4)}-04-01`;
+  const [certainty, doubt]: [Certainty, string] =
+    date >= until
+      ? ['review', ` It may be a newer code: look it up in the release in force on ${date}.`]
+      : edition < april && april <= date
+        ? ['likely', ` The update of ${april} has not been imported, and may have added it.`]
+        : ['certain', ''];
+  const summary = isKnown ? `${code} was not billable on ${date}` : `${code} is not in ICD-10-CM ${name}`;
+  const explanation = `${name} does not list ${isKnown ? named(code) : code} as billable on that date.${doubt} ${IN_FORCE} ${FULL_LENGTH}`;
+  return makeEdit(code, {
+    rule: isKnown ? 'not-billable' : 'invalid-code',
+    codes: [code],
+    summary,
+    explanation,
+    certainty,
+  });
 }
 
 function named(code: string): string {
@@ -53,22 +85,22 @@ function unknown(code: string, date: string): Edit | undefined {
     return invalid('certain', `Not in the form of an ICD-10-CM code: ${code}`, form);
   }
 
-  const nearest = nearestIcd10cm(code);
-  const summary = `${code} is not in ICD-10-CM ${SHIPPED_YEAR.name}`;
+  const nearest = nearestIcd10cm(code, loadIcd10cmRows());
+  const summary = `${code} is not in ICD-10-CM ${SHIPPED.name}`;
   const fact =
-    `The ${SHIPPED_YEAR.name} tabular list has no such code (Official Guidelines I.A.2, I.B.2).` +
+    `The ${SHIPPED.name} tabular list has no such code (Official Guidelines I.A.2, I.B.2).` +
     (nearest ? ` The nearest above it is ${named(nearest)}.` : '');
 
   const mayBeDeleted = loadRuleTable().groups.withDeletedCodes.includes(code);
-  if (date >= SHIPPED_YEAR.until) {
+  if (date >= SHIPPED.until) {
     if (mayBeDeleted)
       return invalid('likely', summary, `${fact} Earlier releases deleted codes in this part of the list.`);
-    const wasSubdivided = nearest !== undefined && periodOf(nearest)?.until === SHIPPED_YEAR.until;
+    const wasSubdivided = nearest !== undefined && periodOf(nearest)?.until === SHIPPED.until;
     if (wasSubdivided) return undefined;
     const doubt = `It may be a newer code: look it up in the release in force on ${date}.`;
     return invalid('review', `${summary}; check that a later release added it`, `${fact} ${doubt}`);
   }
-  if (date >= SHIPPED_YEAR.from) return invalid('certain', summary, fact);
+  if (date >= SHIPPED.from) return invalid('certain', summary, fact);
   if (mayBeDeleted) return undefined;
   return invalid('likely', summary, `${fact} Nor is it known to have been deleted from an earlier release.`);
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Config } from '../../platform/config.js';
 import { readJsonFile } from '../../platform/validate.js';
-import { type CodeMapping, loadTerminology, type Terminology } from '../../terminology/terminology.js';
+import { readMapFile } from '../../terminology/map-file.js';
+import { type CodeMapping, loadTerminology, type Terminology, useImported } from '../../terminology/terminology.js';
 
 const target = z.object({
   code: z.string().optional(),
@@ -37,7 +38,17 @@ function readConceptMap(path: string): CodeMapping[] {
   );
 }
 
-/** The shipped terminology, with the site's code systems, maps and ConceptMap files. */
-export function loadSiteTerminology({ codeSystems, maps, conceptMaps }: Config['terminology']): Terminology {
-  return loadTerminology({ codeSystems, maps: [...maps, ...conceptMaps.flatMap(readConceptMap)] });
+/** The shipped terminology, with what the site imported, and its code systems, maps and ConceptMap files. */
+export function loadSiteTerminology({
+  codeSystems,
+  maps,
+  conceptMaps,
+  mapFiles,
+  imported,
+}: Config['terminology']): Terminology {
+  return loadTerminology({
+    codeSystems,
+    maps: [...maps, ...conceptMaps.flatMap(readConceptMap), ...mapFiles.flatMap(readMapFile)],
+    imported: useImported(imported),
+  });
 }

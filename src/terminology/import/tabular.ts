@@ -1,31 +1,54 @@
 import { XMLParser } from 'fast-xml-parser';
+import { NOTE_KINDS, type NotesFile, type TabularNotes } from '../icd10cm-releases.js';
 
-const NOTE_KINDS = ['excludes1', 'excludes2', 'codeFirst', 'useAdditionalCode', 'codeAlso', 'includes'];
+type Noted = Partial<Record<keyof TabularNotes, { note?: string[] }[]>>;
+interface Extension {
+  '@_char': string;
+  '#text': string;
+}
+interface Diag extends Noted {
+  name: string;
+  desc: string;
+  diag?: Diag[];
+  sevenChrDef?: { extension: Extension[] };
+}
+interface Chapter extends Noted {
+  name: string;
+  section: (Noted & { '@_id': string; diag?: Diag[] })[];
+}
+
+export interface ListedCode {
+  readonly billable: boolean;
+  readonly title: string;
+  readonly chapter?: string;
+}
+
+export interface TabularList extends NotesFile {
+  /** The fiscal year. */
+  readonly version?: string;
+  /** By undotted code, in tabular order. */
+  readonly codes: Map<string, ListedCode>;
+}
+
 const LISTS = new Set(['chapter', 'section', 'diag', 'note', 'extension', ...NOTE_KINDS]);
 
 /** The one rule on seventh characters that the tabular list gives only in prose: a death has no later encounter. */
 const NO_SUCH_CODE = /^S06..[78][DS]$/;
 
-/**
- * Reads NCHS's tabular list, and spells out the codes that take a seventh character.
- * @param {string} xml
- * @returns {{
- *   codes: Map<string, { chapter: string, title: string, billable: boolean }>,
- *   notes: [string, Record<string, string[]>][],
- *   blocks: [string, string[]][],
- * }} keyed by undotted code
- */
-export function readTabular(xml) {
+/** Reads NCHS's tabular list, and spells out the codes that take a seventh character. */
+export function readTabular(xml: string): TabularList {
   const parser = new XMLParser({ ignoreAttributes: false, parseTagValue: false, isArray: (tag) => LISTS.has(tag) });
-  const [codes, notes, blocks] = [new Map(), [], []];
+  const codes = new Map<string, ListedCode>();
+  const notes: [string, Partial<TabularNotes>][] = [];
+  const blocks: [string, string[]][] = [];
 
-  function addNotes(key, node) {
+  function addNotes(key: string, node: Noted): void {
     const kinds = NOTE_KINDS.filter((kind) => node[kind]);
-    const lines = (kind) => node[kind].flatMap(({ note = [] }) => note.map(oneLine));
+    const lines = (kind: keyof TabularNotes): string[] => node[kind]!.flatMap(({ note = [] }) => note.map(oneLine));
     if (kinds.length > 0) notes.push([key, Object.fromEntries(kinds.map((kind) => [kind, lines(kind)]))]);
   }
 
-  function addCode(node, chapter, inheritedExtensions) {
+  function addCode(node: Diag, chapter: string, inheritedExtensions: readonly Extension[]): void {
     const key = node.name.replace('.', '');
     const title = oneLine(node.desc);
     const extensions = node.sevenChrDef?.extension ?? inheritedExtensions;
@@ -39,13 +62,14 @@ export function readTabular(xml) {
     }
   }
 
-  for (const chapter of parser.parse(xml)['ICD10CM.tabular'].chapter) {
+  const root = (parser.parse(xml) as Record<string, { version?: string; chapter: Chapter[] }>)['ICD10CM.tabular']!;
+  for (const chapter of root.chapter) {
     addNotes(chapter.name, chapter);
     // A block of blocks, such as T20-T32, comes before them as a section with no codes.
-    const outerBlocks = [];
+    const outerBlocks: [string, string][] = [];
     for (const section of chapter.section) {
       // A block of one category has that category's name, so it is written as a range.
-      const [first, last = first] = section['@_id'].split('-');
+      const [first = '', last = first] = section['@_id'].split('-');
       addNotes(`${first}-${last}`, section);
       if (!section.diag) outerBlocks.unshift([first, last]);
       for (const category of section.diag ?? []) {
@@ -55,9 +79,9 @@ export function readTabular(xml) {
       }
     }
   }
-  return { codes, notes, blocks };
+  return { version: root.version, codes, notes, blocks };
 }
 
-function oneLine(text) {
+function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }
