@@ -86,7 +86,7 @@ export function writeWhole(path: string, chunks: Chunks): Promise<void> {
 
 /** The files under a folder at any depth, in a fixed order. Dot files and dot folders hold no data. */
 export function filesUnder(folder: string): string[] {
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return [];
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) return [];
   return readdirSync(folder)
     .filter((name) => !name.startsWith('.'))
     .sort()

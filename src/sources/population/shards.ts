@@ -8,11 +8,12 @@ import { writingIn } from '../../platform/files.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import { fhirFormat } from '../fhir/shards/format.js';
 import { medsFormat } from '../meds/format.js';
+import { omopFormat } from '../omop/format.js';
 import type { Format, ReadWork, Sharding } from './format.js';
 import { checkTotals, Tally, type Totals } from './tally.js';
 
 /** The first that knows the input reads it. */
-const FORMATS: readonly Format[] = [medsFormat, fhirFormat];
+const FORMATS: readonly Format[] = [medsFormat, omopFormat, fhirFormat];
 
 /** With its folder, all that another thread or machine needs. It is plain JSON. */
 export interface Sharded extends Sharding {
