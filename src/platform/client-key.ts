@@ -8,6 +8,8 @@ import { ForechartError } from './errors.js';
 const ASSERTION_SECONDS = 240;
 const MIN_RSA_BITS = 2048;
 
+type Key = JsonWebKey & { kid?: string };
+
 export interface ClientKey {
   readonly publicKey: JWK;
   /** The form fields that prove, once, that we are the client. */
@@ -16,7 +18,9 @@ export interface ClientKey {
 
 function readPrivateKey(text: string, name: string): { key: KeyObject; alg: string; kid?: string } {
   try {
-    const jwk = text.trimStart().startsWith('{') ? (JSON.parse(text) as JsonWebKey & { kid?: string }) : undefined;
+    const json = text.trimStart().startsWith('{') ? (JSON.parse(text) as Key & { keys?: Key[] }) : undefined;
+    // SMART's own tools keep both halves in one key set.
+    const jwk = json?.keys?.find(({ d }) => d) ?? json;
     const key = createPrivateKey(jwk ? { key: jwk, format: 'jwk' } : text);
     const { namedCurve, modulusLength = 0 } = key.asymmetricKeyDetails ?? {};
     if (namedCurve === 'secp384r1') return { key, alg: 'ES384', kid: jwk?.kid };

@@ -1,3 +1,4 @@
+import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
@@ -37,6 +38,16 @@ describe('signing in', () => {
     expect(server.of('delete')).toHaveLength(1);
     const names = readdirSync(site.dir, { recursive: true }) as string[];
     expect(names.filter((name) => statSync(join(site.dir, name)).mode & 0o077)).toEqual([]);
+  });
+
+  test('takes the private key of a key set, with its kid, and refuses a set that has none', async () => {
+    const pair = generateKeyPairSync('ec', { namedCurve: 'P-384' });
+    const keys = [pair.publicKey, pair.privateKey].map((key) => ({ ...key.export({ format: 'jwk' }), kid: 'one' }));
+    const file = join(site.dir, 'keys.json');
+    writeFileSync(file, JSON.stringify({ keys }));
+    expect(JSON.parse((await command('key', file)).out).keys).toEqual([{ ...keys[0], alg: 'ES384', use: 'sig' }]);
+    writeFileSync(file, JSON.stringify({ keys: [keys[0]] }));
+    await expect(command('key', file)).rejects.toThrow('must be a private key');
   });
 
   test('renews a token before it expires, and one that is revoked', async () => {
@@ -229,12 +240,13 @@ describe('files', () => {
   });
 });
 
-test('refuses a folder with other files, the export of another cohort, and plain HTTP', async () => {
+test('refuses a folder with other files, an empty export, another cohort, and plain HTTP', async () => {
   const taken = join(site.dir, 'taken');
   mkdirSync(taken);
   writeFileSync(join(taken, 'Patient.ndjson'), '');
   await expect(site.run('--out', taken)).rejects.toThrow('holds other files');
   expect(readdirSync(taken)).toEqual(['Patient.ndjson']);
+  await expect(site.run('--group', 'mistyped')).rejects.toThrow('no patient at all');
   await site.run();
   await expect(site.run('--group', 'g', '--full')).rejects.toThrow('Give --out another folder');
   await expect(site.run('--type', 'Condition')).rejects.toThrow('also holds Encounter');

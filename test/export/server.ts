@@ -45,7 +45,7 @@ export async function bulkServer() {
     linesPerFile: 3,
     seen: [] as Seen[],
     fault: undefined as ((seen: Seen) => unknown) | undefined,
-    amend: (manifest: any, _addFile: (content: string) => string): unknown => manifest,
+    amend: ((manifest) => manifest) as (manifest: any, addFile: (content: string) => string) => unknown,
     of: (kind: Seen['kind']) => mock.seen.filter((seen) => seen.kind === kind),
     put(resourceType: string, id: string, patient?: string, more = {}) {
       const subject = patient && { reference: `Patient/${patient}` };

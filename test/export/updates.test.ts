@@ -76,7 +76,7 @@ test('any sequence of changes, deletions and faults ends equal to a fresh export
       }
     },
   );
-  await fc.assert(property, { seed: 8, numRuns: Number(process.env.RUNS ?? 8), endOnFailure: true });
+  await fc.assert(property, { seed: 8, numRuns: 10, endOnFailure: true });
 });
 
 test('asks only for what changed since the transactionTime, and leaves untouched files alone', async () => {

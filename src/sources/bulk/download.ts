@@ -1,15 +1,15 @@
 // https://hl7.org/fhir/uv/bulkdata/export.html#bulk-data-output-file-request
 
-import type { Bundle, FhirResource } from 'fhir/r4.js';
+import type { FhirResource } from 'fhir/r4.js';
 import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
-import { listOf, targetOf } from '../fhir/elements.js';
+import { isResource, listOf, targetOf } from '../fhir/elements.js';
 import { type Network, type Reply, request, Transient } from './client.js';
 import { type Folder, version, WORK } from './folder.js';
 import { linesOf } from './lines.js';
 import type { ManifestFile } from './manifest.js';
-import { typesLost } from './outcomes.js';
-import { gzipSink, idField, partSchema, PartWriter, type Sink } from './parts.js';
+import { parseJson, typesLost } from './outcomes.js';
+import { gzipSink, idField, keyOf, partSchema, PartWriter, type Sink } from './parts.js';
 
 const MAX_BROKEN_SHARE = 0.01;
 const BROKEN_ALWAYS_ALLOWED = 10;
@@ -52,7 +52,7 @@ export function downloaded(folder: Folder, dir: string): Download | undefined {
 /** The rows for a Bundle of deletions, or nothing if one of them cannot be made out. */
 function deletionRows(bundle: FhirResource): string[] | undefined {
   if (bundle.resourceType !== 'Bundle') return undefined;
-  const targets = listOf((bundle satisfies Bundle).entry).map(({ request }) =>
+  const targets = listOf(bundle.entry).map(({ request }) =>
     request?.method === 'DELETE' ? targetOf({ reference: request.url }) : undefined,
   );
   if (!targets.every((target) => target?.type)) return undefined;
@@ -73,7 +73,9 @@ async function store(folder: Folder, wanted: Wanted, body: AsyncIterable<Buffer>
   let [count, brokenLines, failures] = [0, 0, 0];
   try {
     for await (const lines of linesOf(body, name)) {
-      for (const { number, bytes, resource, isUnended } of lines) {
+      for (const { number, bytes, json, isUnended } of lines) {
+        const value = parseJson(json);
+        const resource = isResource(value) ? value : undefined;
         const rows = resource && file.list === 'deleted' ? deletionRows(resource) : undefined;
         count += rows?.length || 1;
         if (rows) {
@@ -84,12 +86,12 @@ async function store(folder: Folder, wanted: Wanted, body: AsyncIterable<Buffer>
           if (touched.length > 0) failures++;
           await sinkAt(report).write(bytes);
         } else if (file.list === 'output' && resource?.id) {
-          writers.get(resource.resourceType)?.add(resource, bytes);
+          writers.get(resource.resourceType)?.add(keyOf(resource), bytes);
         } else if (file.list === 'output' && resource?.resourceType === 'Parameters') {
           // The head of a block, in output that is organized by patient.
           count--;
         } else {
-          if (isUnended && !resource && bytes.toString('latin1', 0, 1) === '{') {
+          if (isUnended && !resource && json.startsWith('{')) {
             throw new Transient(`it stops in the middle of line ${number}`);
           }
           if (brokenLines++ < BROKEN_NAMED) brokenAt.push(number);

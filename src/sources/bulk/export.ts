@@ -117,20 +117,22 @@ async function update(options: ExportOptions, folder: Folder): Promise<Summary> 
     hasNewcomer: (arrived) => withMerger(folder, (merger) => merger.hasNewcomer(held, arrived, isGroup(source))),
   });
   const settled = settle(types, held, { ...fetched, doubtful: [...fetched.doubtful, ...narrowed] });
-  const hadPatients = held.some(({ type }) => type === 'Patient');
-  if (hadPatients && !settled.changes.parts.some(({ item }) => item.type === 'Patient')) {
+  const downloads = fetched.batches.flatMap((batch) => batch.downloads);
+  // Some servers answer a mistyped group with an empty export.
+  if (!settled.changes.parts.some(({ item }) => item.type === 'Patient')) {
+    const report = downloads.find(({ lost }) => lost.includes('Patient'))?.report;
+    if (report) folder.move(report, `${REPORTS}/no-patient.ndjson.gz`);
     folder.discardWork();
-    const advice = 'If that is right, export to a new folder.';
+    const advice = report ? `See ${folder.path(REPORTS)}` : 'Check --group, and what the client may read.';
     throw new ForechartError(
       'conflict',
-      `The server now exports no patient at all, so ${out} is left as it was. ${advice}`,
+      `The server exported no patient at all, so ${out} is left as it was. ${advice}`,
     );
   }
 
   tell('Merging.');
   folder.remove(MERGED);
   const { parts, moves } = await withMerger(folder, (merger) => merger.merge(settled.changes));
-  const downloads = fetched.batches.flatMap((batch) => batch.downloads);
   const reports = downloads.flatMap(({ report }, i): Move[] =>
     report ? [[report, `${REPORTS}/${i + 1}.ndjson.gz`]] : [],
   );

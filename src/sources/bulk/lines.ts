@@ -1,7 +1,4 @@
-import type { FhirResource } from 'fhir/r4.js';
 import { ForechartError } from '../../platform/errors.js';
-import { isResource } from '../fhir/elements.js';
-import { parseJson } from './outcomes.js';
 
 const BLOCK_BYTES = 2 ** 17;
 const MAX_LINE_BYTES = 2 ** 26;
@@ -13,8 +10,8 @@ export interface Line {
   readonly number: number;
   /** As the server sent them, with the line's end. */
   readonly bytes: Buffer;
-  /** Missing if the line is broken. Only its ASCII text is right, which is enough for types, ids and references. */
-  readonly resource?: FhirResource;
+  /** Only its ASCII characters are right, which is enough for types, ids and references. */
+  readonly json: string;
   /** The file stopped without a line's end. */
   readonly isUnended: boolean;
 }
@@ -33,11 +30,9 @@ export async function* linesOf(chunks: AsyncIterable<Buffer>, name: string): Asy
     ) {
       end = text.indexOf('\n', start) + 1;
       number++;
-      const json = text.slice(start, end).trim();
-      if (json === '') continue;
-      const value = parseJson(text.slice(start, end));
-      const resource = isResource(value) ? value : undefined;
-      lines.push({ number, bytes: block.subarray(start, end), resource, isUnended: isUnended && end === text.length });
+      const json = text.slice(start, end);
+      if (json.trim() === '') continue;
+      lines.push({ number, bytes: block.subarray(start, end), json, isUnended: isUnended && end === text.length });
     }
     return lines;
   }

@@ -1,9 +1,9 @@
 // Decides from the files of keys which lines go, in DuckDB, which spills to the disk, and rewrites their parts.
 
-import { createReadStream } from 'node:fs';
+import { createReadStream, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream';
-import { createGunzip } from 'node:zlib';
+import { createGunzip, gunzipSync } from 'node:zlib';
 import { type DuckDBConnection, orFault, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { type Folder, type Move, REMOVED_PATIENTS, WORK } from './folder.js';
@@ -107,12 +107,16 @@ class Merger {
     if (dropped.size === part.lines) return;
     const path = this.folder.path(part.data);
     const damaged = new ForechartError('invalid-input', `${path} is damaged. Run the command again with --full.`);
-    const chunks = pipeline(createReadStream(path), createGunzip({ chunkSize: 2 ** 18 }), () => {});
     try {
+      const rows = gunzipSync(readFileSync(this.folder.path(part.keys)))
+        .toString()
+        .split('\n');
+      const chunks = pipeline(createReadStream(path), createGunzip({ chunkSize: 2 ** 18 }), () => {});
       for await (const lines of linesOf(chunks, path)) {
-        for (const { number, resource, bytes } of lines) {
-          if (!resource) throw damaged;
-          if (!dropped.has(number)) writer.add(resource, bytes);
+        for (const { number, bytes } of lines) {
+          const row = rows[number - 1];
+          if (!row) throw damaged;
+          if (!dropped.has(number)) writer.add(row.slice(row.indexOf(',') + 1), bytes);
         }
         await writer.flush();
       }

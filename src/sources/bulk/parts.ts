@@ -10,6 +10,7 @@ import { FHIR_ID, patientReferenceOf, targetOf } from '../fhir/elements.js';
 
 /** Before compression. An update rewrites whole parts, and readers share out whole parts among their cores. */
 export const PART_BYTES = 2 ** 28;
+const PART_LINES = 250_000;
 const GZIP_CHUNK_BYTES = 2 ** 20;
 
 export const partSchema = z.object({
@@ -32,10 +33,11 @@ export function idField(id: string): string {
   return FHIR_ID.test(id) ? id : `~${Buffer.from(id).toString('hex')}`;
 }
 
-function keyRow(line: number, resource: FhirResource): string {
+/** A row of keys, without its line number. */
+export function keyOf(resource: FhirResource): string {
   const owner = targetOf(patientReferenceOf(resource));
   const patient = owner && (owner.type ?? 'Patient') === 'Patient' ? idField(owner.id) : '';
-  return `${line},${idField(String(resource.id))},${patient},${Date.parse(resource.meta?.lastUpdated ?? '') || 0}\n`;
+  return `${idField(String(resource.id))},${patient},${Date.parse(resource.meta?.lastUpdated ?? '') || 0}`;
 }
 
 export interface Sink {
@@ -79,9 +81,9 @@ export class PartWriter {
     private readonly type: string,
   ) {}
 
-  add(resource: FhirResource, bytes: Buffer): void {
+  add(key: string, bytes: Buffer): void {
     const { part } = (this.#open ??= this.#begin());
-    this.#keys += keyRow(++part.lines, resource);
+    this.#keys += `${++part.lines},${key}\n`;
     this.#lines.push(bytes);
     part.bytes += bytes.length;
   }
@@ -92,7 +94,7 @@ export class PartWriter {
     const { part, data, keys } = this.#open;
     await Promise.all([data.write(Buffer.concat(this.#lines)), keys.write(this.#keys)]);
     [this.#lines, this.#keys] = [[], ''];
-    if (part.bytes >= PART_BYTES) await this.#close();
+    if (part.bytes >= PART_BYTES || part.lines >= PART_LINES) await this.#close();
   }
 
   async end(): Promise<Part[]> {
