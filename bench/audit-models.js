@@ -2,8 +2,10 @@
 
 import { fileURLToPath } from 'node:url';
 import { readBundle } from '../dist/bundle/read.js';
-import { auditFigures, evaluateCodeAudit, labelSources } from '../dist/evaluation/code-audit.js';
+import { mainRecorder, scoreAudit } from '../dist/evaluation/audit-scores.js';
+import { auditFigures, labelSources } from '../dist/evaluation/code-audit.js';
 import { mean } from '../dist/evaluation/metrics.js';
+import { sampleOfSplit } from '../dist/evaluation/sample.js';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { DIAGNOSES } from '../dist/features/stay/concepts.js';
 import { isOnDialysis } from '../dist/features/stay/kidney.js';
@@ -49,11 +51,9 @@ async function robustness() {
         .flatMap(change)
         .map((example) => [example, scorer.score(example.timeline, example).probabilities]);
     });
-    const { labels } = auditFigures(
-      description,
-      scored.map(([example]) => example),
-      scored.map(([, scores]) => scores),
-    );
+    const grid = mainRecorder(description);
+    for (const [example, probabilities] of scored) grid.add(example, { probabilities, outOfRange: [] });
+    const { labels } = auditFigures(description, grid.done());
     const areas = labels.map(({ auroc }) => auroc);
     return [name, String(scored.length), ...[...areas, mean(areas.slice(0, 3))].map(formatScore)];
   });
@@ -96,8 +96,8 @@ async function paper() {
     const inHospital = await trainAudit(learner === 'starter' ? [mimic, nhanes] : [mimic], own, run);
     add(learner, 'MIMIC, five folds', inHospital.record.reports[0]);
     const { bundle } = await trainAudit([nhanes], own, run);
-    add(learner, 'nhanes, held_out', await evaluateCodeAudit(bundle, nhanes, 'held_out'));
-    add(learner, 'nhanes to MIMIC', await evaluateCodeAudit(bundle, mimic, 'train'));
+    add(learner, 'nhanes, held_out', (await scoreAudit(bundle, sampleOfSplit(nhanes, 'held_out'))).figures());
+    add(learner, 'nhanes to MIMIC', (await scoreAudit(bundle, sampleOfSplit(mimic, 'train'))).figures());
   }
   print(
     ['AUROC, F1', 'model', 'E11', 'N18', 'N17'],

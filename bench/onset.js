@@ -3,12 +3,13 @@
 
 import { execFileSync } from 'node:child_process';
 import { readBundle } from '../dist/bundle/read.js';
+import { pairedBootstrap } from '../dist/evaluation/bootstrap.js';
 import { formatGain } from '../dist/evaluation/format-onset.js';
 import { auroc, mean, outcomesByLabel } from '../dist/evaluation/metrics.js';
-import { gainOver, predictAll } from '../dist/evaluation/onset.js';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
+import { modelOf } from '../dist/scoring/model.js';
 import { readCohort } from '../dist/sources/meds/meds.js';
 import { readOnsetExamples } from '../dist/tasks/onset/examples.js';
 import { startEngine } from '../dist/tensor/engine.js';
@@ -16,6 +17,25 @@ import { prepareData } from '../dist/training/onset/data.js';
 import { fitOnset } from '../dist/training/onset/fit.js';
 import { noProgress } from '../dist/training/progress.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
+
+async function predictAll(bundle, examples, engine) {
+  const model = await modelOf(bundle, engine);
+  return Promise.all(examples.map(async (example) => (await model.score(example.timeline, example)).probabilities));
+}
+
+/** How far the mean AUROC of `a` is above that of `b`, with its 95% interval over people. */
+function gainOver(examples, a, b) {
+  const tasks = Array.from(a[0], (_, label) => {
+    const rows = [...examples.keys()].filter((row) => examples[row].truth[label] !== undefined);
+    return {
+      people: rows.map((row) => examples[row].timeline.patientId),
+      truth: rows.map((row) => Number(examples[row].truth[label])),
+      a: rows.map((row) => a[row][label]),
+      b: rows.map((row) => b[row][label]),
+    };
+  });
+  return pairedBootstrap(tasks, { draws: 1000, seed: 1 });
+}
 
 const SHARED = shippedPath('..', 'shared');
 const SEEDS = [1, 2, 3];

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { exposureSchema } from '../tasks/splits.js';
 import { EVENT_KINDS } from '../timeline/timeline.js';
 
 /**
@@ -26,6 +27,7 @@ export const FILES = {
   embeddings: 'embeddings.f32',
   metrics: 'metrics.json',
   card: 'MODEL_CARD.md',
+  report: 'validation.html',
 } as const;
 
 /** The model of a label that was added to a bundle. */
@@ -69,10 +71,23 @@ export const columnSchema = z.object({
 
 export const rangeSchema = z.object({ measure: z.string(), low: z.number(), high: z.number() });
 
-/** What the two built-in tasks' descriptions share. */
-export const builtInFields = {
+/** Where a model of any kind came from. */
+export const originFields = {
+  /** It was trained on public cohorts, and no site has recalibrated the whole of it. */
   starter: z.boolean(),
   cohorts: z.array(z.string()),
+  /** Whom it has learnt from, so that it is never judged on them. */
+  exposures: z.array(exposureSchema).optional(),
+  /** Only for a model that began as a starter: the outcomes whose probabilities a site has refitted. */
+  recalibrated: z.array(z.string()).optional(),
+};
+
+/** How `recalibrated` names an audit's label in one setting. */
+export const settingKey = (code: string, isStay: boolean): string => `${code} ${isStay ? 'stay' : 'outpatient'}`;
+
+/** What the two built-in tasks' descriptions share. */
+export const builtInFields = {
+  ...originFields,
   lookbackDays: z.partialRecord(z.enum(EVENT_KINDS), z.number().positive()),
   ranges: z.array(rangeSchema),
   curves: z.array(curveSchema),

@@ -3,7 +3,7 @@ import { inputsSchema } from '../features/onset/chart.js';
 import type { Weights } from '../learners/predictor.js';
 import { definitionSchema } from '../tasks/onset/definition.js';
 import { TASK_NAME } from '../tasks/task.js';
-import { columnSchema, curveSchema, rangeSchema } from './format.js';
+import { columnSchema, curveSchema, originFields, rangeSchema } from './format.js';
 import { transformerSchema } from './sequence.js';
 
 export const ONSET_LEARNERS = ['logistic', 'boosted', 'bigru', 'transformer'] as const;
@@ -30,8 +30,7 @@ const labelSchema = z.object({
 export const onsetDescriptionSchema = z
   .object({
     task: z.string().regex(TASK_NAME),
-    starter: z.boolean(),
-    cohorts: z.array(z.string()),
+    ...originFields,
     onset: definitionSchema,
     inputs: inputsSchema,
     /** The model's margin is the mean of theirs. */

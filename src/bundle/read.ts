@@ -67,6 +67,15 @@ export function readBundle(dir: string): AnyBundle & { version: string } {
   return { ...readAudit(description, read), version };
 }
 
+/** Scoring never parses this file, so a bundle may be sound though this is undefined. */
+export function readMetrics(dir: string): unknown {
+  try {
+    return JSON.parse(readFileSync(join(dir, FILES.metrics), 'utf8'));
+  } catch {
+    return undefined;
+  }
+}
+
 function readChecksums(dir: string): Record<string, string> {
   const path = join(dir, FILES.manifest);
   if (!existsSync(path)) {

@@ -5,7 +5,7 @@ import { scaleSchema } from '../features/temporal/scales.js';
 import type { Weights } from '../learners/predictor.js';
 import { TASK_NAME } from '../tasks/task.js';
 import { definitionSchema } from '../tasks/warning/definition.js';
-import { builtInFields, curveSchema } from './format.js';
+import { builtInFields, curveSchema, originFields } from './format.js';
 
 export const WARNING_LEARNERS = ['logistic', 'boosted', 'forest'] as const;
 export type WarningLearner = (typeof WARNING_LEARNERS)[number];
@@ -36,13 +36,12 @@ const ruleSchema = z.object({
   interventions: z.array(z.string()),
 });
 
-const { starter, cohorts, lookbackDays, ranges } = builtInFields;
+const { lookbackDays, ranges } = builtInFields;
 
 export const warningDescriptionSchema = z
   .object({
     task: z.string().regex(TASK_NAME),
-    starter,
-    cohorts,
+    ...originFields,
     warning: definitionSchema,
     lookbackDays,
     ranges,

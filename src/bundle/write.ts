@@ -15,6 +15,8 @@ import { isWarning } from './warning.js';
 export interface BundleRecord {
   readonly metrics: object;
   readonly card: string;
+  /** The validation report, which names the version. */
+  readonly page?: (version: string) => string;
 }
 
 /** Throws unless `dir` is absent, empty, or a bundle and nothing else. */
@@ -28,7 +30,7 @@ export function assertReplaceable(dir: string): void {
 }
 
 /** Writes a bundle beside `dir`, reads it back, and only then moves it into place. Returns its version. */
-export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: BundleRecord): string {
+export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card, page }: BundleRecord): string {
   assertReplaceable(dir);
   const { description } = bundle;
   validate(schemaFor(description), description, 'cannot-train', 'The fitted model is unusable');
@@ -48,6 +50,7 @@ export function writeBundle(dir: string, bundle: AnyBundle, { metrics, card }: B
       writeFileSync(join(staging, name), content, { flush: true });
     }
     const { version } = readBundle(staging);
+    if (page) writeFileSync(join(staging, FILES.report), page(version), { flush: true });
     replaceFolder(target, staging);
     return version;
   } finally {

@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { isOnset, type OnsetBundle } from '../bundle/onset.js';
 import { type AnyBundle, readBundle } from '../bundle/read.js';
 import { isWarning, type WarningBundle } from '../bundle/warning.js';
@@ -8,19 +9,27 @@ import { modelFolders } from '../server/models.js';
 export interface BundleOptions {
   readonly task?: string;
   readonly model?: string;
+  /** A server's data folder, for the models that are installed there. */
+  readonly dataDir?: string;
 }
 
-/** The bundle that `--model` names, or else the config's or the starter for `--task`. */
+/** A mistyped folder would otherwise give the starters without a word. */
+export function assertDataDir(dataDir: string | undefined): void {
+  if (dataDir !== undefined && !existsSync(dataDir))
+    throw new ForechartError('invalid-input', `There is no folder ${dataDir}`);
+}
+
+/** The bundle that `--model` names, or else the one that a server would use for `--task`. */
 export function chooseBundle(
-  { task, model }: BundleOptions,
+  { task, model, dataDir }: BundleOptions,
   config: Config,
 ): AnyBundle & { version: string; dir: string } {
-  const folders = modelFolders(config);
+  const folders = modelFolders(config, dataDir);
   const dir = model ?? folders.get(task ?? '');
   if (dir === undefined) {
     throw new ForechartError(
       'invalid-input',
-      `Give --model DIR, or --task with one of: ${[...folders.keys()].join(', ')}. A site's own task needs --config`,
+      `Give --model DIR, or --task with one of: ${[...folders.keys()].join(', ')}. A site's own task needs --config or --data-dir`,
     );
   }
   const bundle = readBundle(dir);

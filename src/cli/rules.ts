@@ -32,7 +32,7 @@ async function runRules({ task, model, out, dataDir, ...options }: Options): Pro
   checkCsvPath(out, '--out');
   const config = readConfig(options.config);
   const { description } = chooseWarningBundle(
-    { task: task ?? (model ? undefined : 'airway-hospital-use'), model },
+    { task: task ?? (model ? undefined : 'airway-hospital-use'), model, dataDir },
     config,
   );
   const inUse = config.rules[description.task];
@@ -70,7 +70,7 @@ async function runRules({ task, model, out, dataDir, ...options }: Options): Pro
     console.log(`${rows.length - current.length} more in ${source} are of another model, and are kept there.`);
   if (out !== undefined) {
     console.log(
-      `Wrote ${out}. Cards follow it once the config has "rules": { "${description.task}": FILE } and the server has restarted.`,
+      `Wrote ${out}. Cards follow it once the config has "rules": { "${description.task}": FILE }. A running server reads it again whenever it is saved.`,
     );
   }
 }

@@ -14,7 +14,7 @@ export function serveCommand(): Command {
   return new Command('serve')
     .description('run the CDS Hooks server')
     .addOption(portOption())
-    .option('--data-dir <dir>', 'the folder for the SQLite database; needed unless the config names PostgreSQL')
+    .option('--data-dir <dir>', 'the folder for installed models and the SQLite database; optional with PostgreSQL')
     .option('--config <file>', 'the config file')
     .option('--host <address>', 'the address to listen on; any but loopback needs clients in the config', '127.0.0.1')
     .addOption(deviceOption())

@@ -7,28 +7,34 @@ import { assertReplaceable, writeBundle } from '../bundle/write.js';
 import { formatAttrition } from '../evaluation/format-onset.js';
 import { formatReport } from '../evaluation/format.js';
 import { formatWarningAttrition } from '../evaluation/warning/format.js';
+import { formatSummary } from '../evaluation/validation/tables.js';
 import { terminologyFor } from '../features/temporal/declared.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkCodes } from '../tasks/onset/check.js';
+import { forSite } from '../tasks/onset/examples.js';
 import type { DeviceChoice } from '../tensor/devices.js';
 import { modelCard } from '../training/model-card.js';
 import { addLabel, amendable } from '../training/next-visit/amend.js';
 import { formatBlends } from '../training/next-visit/card.js';
 import type { NextVisitRecipe } from '../training/next-visit/recipe.js';
 import { formatCandidates } from '../training/onset/card.js';
+import type { Recipe } from '../training/recipe.js';
 import { splitPeople } from '../training/splits.js';
 import { isNextVisitTraining, isOnsetTraining, isWarningTraining, train } from '../training/train.js';
 import { formatChoices } from '../training/warning/card.js';
 import { checkWarningRecipe } from '../training/warning/check.js';
 import { writeAmended } from './amend.js';
 import { chooseBundle } from './bundles.js';
-import { readCohorts } from './cohorts.js';
 import { withEngine } from './engine.js';
 import { withProgressBar } from './progress.js';
 import { checkStart, chooseRecipe, type RecipeFlags, refuse } from './recipe-flags.js';
+import { pageFor, reportOptions } from './reports.js';
 import { loadSite } from './site.js';
+import type { SplitFlags } from './split-flags.js';
+import { readTrainingInputs } from './train-inputs.js';
 
-export interface TrainOptions extends RecipeFlags {
+export interface TrainOptions extends RecipeFlags, SplitFlags {
+  readonly dataDir?: string;
   readonly out: string;
   readonly addLabel?: readonly string[];
   readonly starter?: true;
@@ -38,9 +44,20 @@ export interface TrainOptions extends RecipeFlags {
 
 const print = (paragraph: string): void => console.log(`${paragraph}\n`);
 
+/** A task file's index dates are its author's choice. A starter's hold only beside its cohort's label files. */
+function withIndexTimes(recipe: Recipe, dirs: readonly string[], options: TrainOptions): Recipe {
+  if (!('onset' in recipe) || options.recipe !== undefined) return recipe;
+  const { onset } = chooseRecipe({ ...options, labelFiles: true }) as typeof recipe;
+  const own = forSite(
+    onset,
+    dirs.map((dir) => ({ dir })),
+  );
+  return own === onset ? recipe : { ...recipe, onset: own };
+}
+
 export async function runTrain(dirs: readonly string[], options: TrainOptions): Promise<void> {
   if (options.addLabel) return runAddLabels(dirs, options.addLabel, options);
-  const recipe = chooseRecipe(options);
+  const recipe = withIndexTimes(chooseRecipe(options), dirs, options);
   assertReplaceable(options.out);
   const { config, environment, ...site } = loadSite(options.config);
   const terminology = terminologyFor(site.terminology, 'warning' in recipe && recipe.library);
@@ -52,8 +69,12 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
   const checkpoints = `.${basename(out)}.checkpoint`;
 
   const training = await withEngine(options.device, async (engine) => {
-    const cohorts = await readCohorts(dirs, { terminology });
-    const pretraining = await readCohorts(options.pretrain ?? [], { split: 'train', terminology });
+    const { cohorts, ...inputs } = await readTrainingInputs(dirs, {
+      ...options,
+      terminology,
+      from,
+      isWarning: 'warning' in recipe,
+    });
     mkdirSync(dirname(out), { recursive: true });
     return withProgressBar((progress) =>
       train(cohorts, recipe, {
@@ -61,7 +82,8 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
         engine,
         progress,
         checkpoint: join(dirname(out), checkpoints),
-        pretraining,
+        ...inputs,
+        ...reportOptions(config, terminology),
         from,
         environment,
         onWarningAttrition: (attrition) => print(formatWarningAttrition(attrition)),
@@ -70,7 +92,11 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
     );
   });
   const { bundle, record } = training;
-  const version = writeBundle(options.out, bundle, { metrics: record, card: modelCard(training) });
+  const version = writeBundle(options.out, bundle, {
+    metrics: record,
+    card: modelCard(training),
+    page: pageFor(bundle, record.reports),
+  });
   for (const name of readdirSync(dirname(out)))
     if (name.startsWith(`${checkpoints}-`)) rmSync(join(dirname(out), name));
 
@@ -79,7 +105,8 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
     print(formatCandidates(training.record.candidates, training.bundle.description.learners));
   if (isNextVisitTraining(training)) formatBlends(training.record).forEach(print);
   if (isWarningTraining(training)) formatChoices(training.record).forEach(print);
-  record.reports.map(formatReport).forEach(print);
+  for (const report of record.reports)
+    [formatReport(report), ...(report.validation ? formatSummary(report.validation) : [])].forEach(print);
   const { lookbackDays } = 'onset' in bundle.description ? bundle.description.inputs : bundle.description;
   const windows = Object.entries(lookbackDays).map(([kind, days]) => `${kind} ${days}`);
   console.log(`Lookback in days: ${windows.join(', ')}`);
@@ -109,9 +136,10 @@ async function runAddLabels(dirs: readonly string[], codes: readonly string[], o
   const recipe = chooseRecipe({ ...options, task: 'next-visit', from: undefined }) as NextVisitRecipe;
   assertReplaceable(options.out);
   const { config, terminology } = loadSite(options.config);
-  const source = chooseBundle(from ? { model: from } : { task: 'next-visit' }, config);
+  const source = chooseBundle(from ? { model: from } : { task: 'next-visit', dataDir: options.dataDir }, config);
   let bundle = amendable(source);
-  const cohorts = await readCohorts(dirs, { terminology });
+  const { cohorts, exposures } = await readTrainingInputs(dirs, { ...options, terminology, from: source });
+  bundle = { ...bundle, description: { ...bundle.description, exposures } };
   const { people, notes } = splitPeople(cohorts, recipe.seed);
   const levels = await withEngine(options.device, async (engine) => {
     const all = [];

@@ -1,12 +1,13 @@
 import { Command, Option } from 'commander';
 import { STARTER_TASKS } from '../tasks/task.js';
 import { deviceOption, parseCategories, parseCount, parseSeed } from './options.js';
+import { withSplitOptions } from './split-flags.js';
 import type { TrainOptions } from './train-run.js';
 
 export function trainCommand(): Command {
-  return new Command('train')
-    .description('train a model on MEDS folders and write its bundle')
-    .argument('<meds-dir...>', 'one or more cohorts')
+  return withSplitOptions(new Command('train'))
+    .description('train a model on your own data and write its bundle, with its validation report')
+    .argument('<input...>', 'one or more cohorts: FHIR NDJSON or Bundles, OMOP or MEDS')
     .option('--task <task>', `train as the starter was: ${STARTER_TASKS.join(', ')}`)
     .option('--recipe <file>', 'or by this task file')
     .requiredOption('--out <dir>', 'where the bundle goes; only a bundle is ever replaced')
@@ -18,7 +19,7 @@ export function trainCommand(): Command {
       (text) => [...new Set(text.split(',').map((name) => name.trim().toLowerCase()))],
     )
     .option(
-      '--pretrain <meds-dir>',
+      '--pretrain <input>',
       'next-visit: pretrain the networks on this cohort first; may be repeated',
       (dir, earlier: string[] = []) => [...earlier, dir],
     )

@@ -7,7 +7,7 @@ import { mean } from './metrics.js';
 
 /** By row: whose it is, whether the event came (1 or 0), and each model's score. */
 export interface PairedScores {
-  readonly people: readonly string[];
+  readonly people: readonly (string | number)[];
   readonly truth: ArrayLike<number>;
   readonly a: ArrayLike<number>;
   readonly b: ArrayLike<number>;
@@ -30,7 +30,7 @@ export function pairedBootstrap(
   tasks: readonly PairedScores[],
   { draws, seed }: { readonly draws: number; readonly seed: number },
 ): Difference {
-  const numbers = new Map<string, number>();
+  const numbers = new Map<string | number, number>();
   const aurocs = tasks.map(({ people, truth, a, b }) => {
     for (const person of people) if (!numbers.has(person)) numbers.set(person, numbers.size);
     const owners = people.map((person) => numbers.get(person)!);

@@ -1,29 +1,11 @@
-import type { AuditBundle, AuditDescription } from '../bundle/code-audit.js';
-import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
+import type { AuditDescription } from '../bundle/code-audit.js';
+import type { Outcomes } from '../learners/outcomes.js';
 import { auditLabelsOf, type AuditLabelInfo } from '../scoring/code-audit/labels.js';
-import { createScorer } from '../scoring/code-audit/scorer.js';
-import type { Cohort } from '../sources/meds/meds.js';
-import {
-  type AuditExample,
-  companionExamples,
-  type LabelSource,
-  noLabelsError,
-  ownDiagnoses,
-  PUBLIC_SURVEYS,
-  readAuditExamples,
-} from '../tasks/code-audit.js';
-import type { Example } from '../tasks/task.js';
-import { ageInYears, categoryOf } from '../timeline/timeline.js';
-import {
-  areasOf,
-  auroc,
-  type Band,
-  calibrationBands,
-  mean,
-  median,
-  outcomesByLabel,
-  type Predictions,
-} from './metrics.js';
+import { type LabelSource, PUBLIC_SURVEYS } from '../tasks/code-audit.js';
+import type { Source } from '../tasks/labels.js';
+import { areasOf, auroc, type Band, calibrationBands, mean, median } from './metrics.js';
+import { cellsWhere, OCCURRED, outcomesAt, rowCount, STRATUM } from './score-grid.js';
+import type { Scored } from './scored.js';
 
 export interface LabelScores {
   readonly label: string;
@@ -75,48 +57,31 @@ const EDGES = [0, 0.05, 0.2, 0.5, 0.8, 1];
 const MIN_CASES = 5;
 
 /** Where the bundle's main labels find their truth in a cohort. */
-export function labelSources({ labels, surveys = PUBLIC_SURVEYS }: AuditDescription, cohort: Cohort): LabelSource[] {
+export function labelSources({ labels, surveys = PUBLIC_SURVEYS }: AuditDescription, cohort: Source): LabelSource[] {
   return labels.map(({ code, labelFolder, isCoded, codes }) => ({
     folder: labelFolder ?? (isCoded ? undefined : code),
     codes: isCoded && !surveys.includes(cohort.name) ? codes : undefined,
   }));
 }
 
-export async function evaluateCodeAudit(bundle: AuditBundle, cohort: Cohort, split: string): Promise<AuditFigures> {
-  const sources = labelSources(bundle.description, cohort);
-  const all = await readAuditExamples(cohort, sources);
-  const examples = all.filter((example) => example.split === split);
-  // A survey with label files lists only those few diagnoses, so it says nothing of the companions.
-  const isNarrow = all.length > 0 && (bundle.description.surveys ?? PUBLIC_SURVEYS).includes(cohort.name);
-  const companions = isNarrow
-    ? undefined
-    : companionFigures(bundle, (cohort.splits.get(split) ?? []).flatMap(companionExamples));
-  if (all.length === 0 && !companions) throw noLabelsError(cohort, sources);
-  const scorer = createScorer(bundle);
-  const probabilities = examples.map((example) => scorer.score(example.timeline, example).probabilities);
-  const figures = auditFigures(bundle.description, examples, probabilities);
-  return companions ? { ...figures, rows: figures.rows || companions.rows, companions } : figures;
+/** The least probability at which the label is raised in the cell's setting. */
+export function missingFrom({ thresholds }: AuditLabelInfo, cell: number): number {
+  return Math.fround(thresholds[cell & STRATUM ? 1 : 0].missing ?? Infinity);
 }
 
-/** The main labels' figures. A label that no example has is left out. */
-export function auditFigures(
-  description: AuditDescription,
-  examples: readonly AuditExample[],
-  probabilities: Predictions,
-): AuditFigures {
+/** The main labels' figures. A label that no visit has is left out. */
+export function auditFigures(description: AuditDescription, grid: Scored): AuditFigures {
   const labels = auditLabelsOf(description).slice(0, description.labels.length);
-  const byLabel = outcomesByLabel(examples, probabilities, labels.length);
+  const cells = labels.map((_, label) => cellsWhere(grid, label));
+  const byLabel = cells.map((own) => outcomesAt(grid, own));
   const scores = byLabel.flatMap((outcomes, label) => {
     const predictions = [...outcomes.positives, ...outcomes.negatives];
     if (predictions.length === 0) return [];
-    const { code, thresholds } = labels[label]!;
-    const flagged = examples.flatMap(({ truth, visit }, row) => {
-      const { missing = Infinity } = thresholds[visit?.code === 'Visit/IP' ? 1 : 0];
-      return truth[label] !== undefined && probabilities[row]![label]! >= missing ? Number(truth[label]) : [];
-    });
+    const beyond = cells[label]!.filter((cell) => grid.scores[cell]! >= missingFrom(labels[label]!, grid.cells[cell]!));
+    const flagged = Array.from(beyond, (cell) => grid.cells[cell]! & OCCURRED);
     const [positives, precision] = [outcomes.positives.length, mean(flagged)];
     return {
-      label: code,
+      label: labels[label]!.code,
       rows: predictions.length,
       positives,
       prevalence: positives / predictions.length,
@@ -128,7 +93,7 @@ export function auditFigures(
       recall: precision === undefined || positives === 0 ? undefined : (precision * flagged.length) / positives,
     };
   });
-  return { task: 'code-audit', rows: examples.length, labels: scores, calibration: calibrationBands(byLabel, EDGES) };
+  return { task: 'code-audit', rows: rowCount(grid), labels: scores, calibration: calibrationBands(byLabel, EDGES) };
 }
 
 const countFrom = (scores: readonly number[], threshold: number): number =>
@@ -141,45 +106,42 @@ export function f1At({ positives, negatives }: Outcomes, threshold: number): num
 }
 
 /** How well each companion is told from the visit's drugs and its other codes. */
-export function companionFigures(bundle: AuditBundle, examples: readonly Example[]): CompanionFigures | undefined {
-  if (!bundle.companions || examples.length === 0) return undefined;
-  const first = bundle.description.labels.length;
-  const labels = auditLabelsOf(bundle.description).slice(first);
-  const scorer = createScorer(bundle);
-  const [scores, ages] = [labels.map(noOutcomes), labels.map(noOutcomes)];
-  for (const example of examples) {
-    const { timeline, at } = example;
-    const entered = ownDiagnoses(timeline, example, Infinity);
-    const own = new Set(entered.map(({ code }) => categoryOf(code)));
-    const { probabilities } = scorer.score(timeline, { ...example, entered });
-    const age = ageInYears(timeline, at) ?? 0;
-    labels.forEach(({ code }, i) => {
-      addOutcome(scores[i]!, probabilities[first + i]!, own.has(code));
-      addOutcome(ages[i]!, age, own.has(code));
+export function companionFigures(description: AuditDescription, grid: Scored): CompanionFigures | undefined {
+  if (rowCount(grid) === 0) return undefined;
+  const [ofModel, ofAge]: [number[], number[]] = [[], []];
+  const sums = ([0, 1] as const).map((setting) => ({ setting, labels: 0, flagged: 0, right: 0, byChance: 0 }));
+  auditLabelsOf(description)
+    .slice(description.labels.length)
+    .forEach(({ thresholds }, label) => {
+      const cells = cellsWhere(grid, label);
+      const { positives, negatives } = outcomesAt(grid, cells);
+      if (positives.length >= MIN_CASES && negatives.length > 0) {
+        ofModel.push(auroc({ positives, negatives })!);
+        const area = auroc(outcomesAt(grid, cells, (cell) => grid.age[Math.floor(cell / grid.labels)]! || 0))!;
+        ofAge.push(Math.max(area, 1 - area));
+      }
+      for (const sum of sums) {
+        const { missing } = thresholds[sum.setting];
+        if (missing === undefined) continue;
+        const [cases, others] = [positives, negatives].map((scores) => countFrom(scores, Math.fround(missing))) as [
+          number,
+          number,
+        ];
+        sum.labels++;
+        sum.flagged += cases + others;
+        sum.right += cases;
+        sum.byChance += ((cases + others) * positives.length) / cells.length;
+      }
     });
-  }
-  const aurocs = (all: Outcomes[]): number[] =>
-    all.flatMap((one) => (one.positives.length >= MIN_CASES ? (auroc(one) ?? []) : []));
-  const ofModel = aurocs(scores);
   return {
-    rows: examples.length,
+    rows: rowCount(grid),
     labels: ofModel.length,
     medianAuroc: median(ofModel),
-    medianAurocOfAge: median(aurocs(ages).map((area) => Math.max(area, 1 - area))),
-    atThresholds: ([0, 1] as const).map((setting) => flaggedBy(labels, scores, setting)),
+    medianAurocOfAge: median(ofAge),
+    atThresholds: sums.map(({ labels, flagged, right, byChance }) => ({
+      labels,
+      flagged,
+      ...(flagged > 0 && { precision: right / flagged, byChance: byChance / flagged }),
+    })),
   };
-}
-
-function flaggedBy(labels: readonly AuditLabelInfo[], scores: readonly Outcomes[], setting: 0 | 1): Flagged {
-  let [count, flagged, right, byChance] = [0, 0, 0, 0];
-  scores.forEach(({ positives, negatives }, i) => {
-    const { missing } = labels[i]!.thresholds[setting];
-    if (missing === undefined) return;
-    const [cases, others] = [countFrom(positives, missing), countFrom(negatives, missing)];
-    count++;
-    flagged += cases + others;
-    right += cases;
-    byChance += ((cases + others) * positives.length) / (positives.length + negatives.length);
-  });
-  return { labels: count, flagged, ...(flagged > 0 && { precision: right / flagged, byChance: byChance / flagged }) };
 }

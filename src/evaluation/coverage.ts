@@ -1,5 +1,5 @@
 import type { Cohort } from '../sources/meds/meds.js';
-import { compareText, type Omission } from '../timeline/timeline.js';
+import { compareText, type Omission, type Timeline } from '../timeline/timeline.js';
 
 /** How much of a cohort became events, for one kind of record. */
 export interface Coverage {
@@ -12,27 +12,43 @@ export interface Coverage {
 
 const CODES_NAMED = 3;
 
-export function coverageOf({ splits }: Cohort): Coverage[] {
-  const tallies = new Map<Omission['kind'], { read: number; omissions: Omission[] }>();
-  function tallyOf(kind: Omission['kind']): { read: number; omissions: Omission[] } {
-    if (!tallies.has(kind)) tallies.set(kind, { read: 0, omissions: [] });
+interface Tally extends Pick<Coverage, 'omitted'> {
+  read: number;
+  readonly byCode: Map<string, number>;
+}
+
+/** Free text could make the unmapped codes as many as the records. */
+const MAX_CODES_COUNTED = 50_000;
+
+export function coverageTally(): { add(timeline: Timeline): void; done(): Coverage[] } {
+  const tallies = new Map<Omission['kind'], Tally>();
+  function tallyOf(kind: Omission['kind']): Tally {
+    if (!tallies.has(kind))
+      tallies.set(kind, { read: 0, omitted: { code: 0, unit: 0, value: 0, unreadable: 0 }, byCode: new Map() });
     return tallies.get(kind)!;
   }
-  for (const { events, visits, omissions } of [...splits.values()].flat()) {
-    if (visits.length > 0) tallyOf('visit').read += visits.length;
-    for (const { kind } of events) tallyOf(kind).read++;
-    for (const omission of omissions) tallyOf(omission.kind).omissions.push(omission);
-  }
-  return [...tallies]
-    .sort(([a], [b]) => compareText(a, b))
-    .map(([kind, { read, omissions }]) => {
-      const omitted = { code: 0, unit: 0, value: 0, unreadable: 0 };
-      const byCode = new Map<string, number>();
-      for (const { reason, label } of omissions) {
+  return {
+    add({ events, visits, omissions }) {
+      if (visits.length > 0) tallyOf('visit').read += visits.length;
+      for (const { kind } of events) tallyOf(kind).read++;
+      for (const { kind, reason, label } of omissions) {
+        const { omitted, byCode } = tallyOf(kind);
         omitted[reason]++;
-        byCode.set(label, (byCode.get(label) ?? 0) + 1);
+        if (byCode.size < MAX_CODES_COUNTED || byCode.has(label)) byCode.set(label, (byCode.get(label) ?? 0) + 1);
       }
-      const commonest = [...byCode].sort((a, b) => b[1] - a[1]).slice(0, CODES_NAMED);
-      return { kind, read, omitted, commonest: commonest.map(([code]) => code) };
-    });
+    },
+    done: () =>
+      [...tallies]
+        .sort(([a], [b]) => compareText(a, b))
+        .map(([kind, { read, omitted, byCode }]) => {
+          const commonest = [...byCode].sort((a, b) => b[1] - a[1]).slice(0, CODES_NAMED);
+          return { kind, read, omitted, commonest: commonest.map(([code]) => code) };
+        }),
+  };
+}
+
+export function coverageOf({ splits }: Pick<Cohort, 'splits'>): Coverage[] {
+  const tally = coverageTally();
+  for (const people of splits.values()) for (const timeline of people) tally.add(timeline);
+  return tally.done();
 }

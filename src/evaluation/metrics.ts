@@ -61,7 +61,7 @@ export function areasOf({ positives, negatives }: Cases): Areas {
   };
 }
 
-function countAtMost(sorted: Float64Array, value: number): number {
+export function countAtMost(sorted: Float64Array, value: number): number {
   let low = 0;
   for (let high = sorted.length; low < high;) {
     const middle = (low + high) >>> 1;

@@ -1,10 +1,8 @@
 // What only some next-visit models do: rank a chart's own codes beyond the labels, recommend, and generate.
 
 import { sample, seededRandom } from '../learners/random.js';
-import { scoreEach } from '../scoring/batch.js';
-import type { Model } from '../scoring/model.js';
-import { categoriesOf, type NextVisitExample, nextVisitExamples, partlyEntered } from '../tasks/next-visit.js';
-import type { Timeline } from '../timeline/timeline.js';
+import type { Model, Scores } from '../scoring/model.js';
+import { categoriesOf, type NextVisitExample, partlyEntered } from '../tasks/next-visit.js';
 import { mean, recallAt } from './metrics.js';
 import type { LabelRates } from './next-visit.js';
 
@@ -38,26 +36,37 @@ export interface ExtraFigures {
 
 type Scorer = Pick<Model, 'labels' | 'score'>;
 
-export async function evaluateExtras(
+interface Tried {
+  readonly started: NextVisitExample;
+  readonly before: Scores;
+  readonly after?: Scores;
+  readonly visit?: string[];
+}
+
+/** `score` gives what `add` takes, and the plain scores as `before`. */
+export function extrasTally(
   model: Scorer,
   rates: readonly LabelRates[],
-  people: readonly Timeline[],
   recommends: boolean,
-): Promise<ExtraFigures> {
+): {
+  score(this: void, example: NextVisitExample): Promise<Tried>;
+  add(example: NextVisitExample, tried: Tried): void;
+  figures(): ExtraFigures;
+} {
   const { labels } = model;
   const random = seededRandom(1);
   const [ours, own] = [recallTally(), recallTally()];
   const [told, untold] = [restTally(labels), restTally(labels)];
   const [generated, repeated] = [setTally(), setTally()];
   let [labelled, all, generates, withMore] = [0, 0, false, 0];
-  const scored = scoreEach(nextVisitExamples(people, labels), async (example) => {
-    const started = partlyEntered(example, labels, sample(categoriesOf(example.diagnoses), 1, random));
-    const before = await model.score(example.timeline, example);
-    const after = recommends ? await model.score(example.timeline, started) : undefined;
-    return { started, before, after, visit: await before.generate?.() };
-  });
-  for await (const some of scored) {
-    for (const [example, { started, before, after, visit }] of some) {
+  return {
+    async score(example) {
+      const started = partlyEntered(example, labels, sample(categoriesOf(example.diagnoses), 1, random));
+      const before = await model.score(example.timeline, example);
+      const after = recommends ? await model.score(example.timeline, started) : undefined;
+      return { started, before, after, visit: await before.generate?.() };
+    },
+    add(example, { started, before, after, visit }) {
       const came = categoriesOf(example.diagnoses);
       const history = ownHistoryOf(example, labels, rates);
       ours.add(
@@ -80,12 +89,12 @@ export async function evaluateExtras(
         generated.add(visit, came);
         repeated.add(history.last, came);
       }
-    }
-  }
-  return {
-    anyCategory: { share: all > 0 ? labelled / all : undefined, model: ours.figures(), ownHistory: own.figures() },
-    ...(recommends && { recommender: { rows: withMore, model: told.figures(), withoutIt: untold.figures() } }),
-    ...(generates && { generated: { model: generated.figures(), lastVisit: repeated.figures() } }),
+    },
+    figures: () => ({
+      anyCategory: { share: all > 0 ? labelled / all : undefined, model: ours.figures(), ownHistory: own.figures() },
+      ...(recommends && { recommender: { rows: withMore, model: told.figures(), withoutIt: untold.figures() } }),
+      ...(generates && { generated: { model: generated.figures(), lastVisit: repeated.figures() } }),
+    }),
   };
 }
 

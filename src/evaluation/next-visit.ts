@@ -1,6 +1,6 @@
-import { scoreEach } from '../scoring/batch.js';
-import type { Model } from '../scoring/model.js';
-import { type NextVisitExample, nextVisitExamples } from '../tasks/next-visit.js';
+import type { Model, Scores } from '../scoring/model.js';
+import { ANY_TIME } from '../tasks/labels.js';
+import { type NextVisitExample, nextVisitReader } from '../tasks/next-visit.js';
 import type { Timeline } from '../timeline/timeline.js';
 import {
   type CategoryScores,
@@ -11,8 +11,10 @@ import {
 } from './breakdown.js';
 import { type Band, calibrationBands } from './metrics.js';
 import { rankGrid, type RankingScores } from './ranking.js';
-import { casesByLabel, truthOf } from './score-grid.js';
-import { categoryGroups, visitGroups } from './subgroups.js';
+import type { Sample } from './sample.js';
+import { allRows, casesByLabel, countIn, rowCount, type ScoreGrid, visitCells } from './score-grid.js';
+import { recorder, type Scored, scoreSample } from './scored.js';
+import { BY_HISTORY, categoryGroups, groupsOf } from './subgroups.js';
 
 export interface GroupFigures<Scores> {
   readonly by: string;
@@ -42,47 +44,78 @@ export interface LabelRates {
 const RECURRING_EDGES = [0, 0.05, 0.1, 0.25, 0.35, 0.45, 0.55, 0.75, 0.85, 1];
 const NEW_EDGES = [0, 0.001, 0.003, 0.01, 0.015, 0.025, 0.04, 0.06, 0.1, 1];
 
-/** Scores the model through the path that serves it, beside two baselines that need no model. `rates` is by label. */
-export async function evaluateNextVisit(
-  model: Pick<Model, 'labels' | 'score'>,
-  rates: readonly LabelRates[],
-  people: readonly Timeline[],
-): Promise<NextVisitFigures> {
-  const labels = model.labels.length;
-  const examples = nextVisitExamples(people, model.labels);
-  const ofCategories = categoryGroups(
-    model.labels.map((code, label) => ({ code, prevalence: rates[label]!.prevalence })),
+const VISITS_BY = [BY_HISTORY.by, 'age', 'sex', 'race', 'ethnicity'];
+
+type Scorer = Pick<Model, 'labels' | 'score'> & Partial<Pick<Model, 'lookbackDays'>>;
+
+/** Scores each visit through the path that serves it. `observe` sees each one too, and may add to its cells. */
+export async function scoreVisits<Result extends { readonly before: Scores }>(
+  { labels, lookbackDays }: Scorer,
+  sample: Pick<Sample, 'batches'>,
+  score: (example: NextVisitExample) => Promise<Result>,
+  observe?: (example: NextVisitExample, result: Result, cells: Uint16Array) => void,
+): Promise<{ grid: Scored; people: number }> {
+  const rows = recorder({ labels: labels.length, lookbackDays }, [BY_HISTORY]);
+  const examplesOf = nextVisitReader(labels);
+  let people = 0;
+  await scoreSample(
+    sample,
+    ({ timeline, takes }) => (people++, examplesOf(timeline).filter(({ at }) => takes(at))),
+    score,
+    (example, result) => {
+      const cells = visitCells(example, labels.length);
+      observe?.(example, result, cells);
+      rows.add(example, result.before, (label) => cells[label]!);
+    },
   );
-  const ofVisits = visitGroups(examples);
-  // The three rankers take turns in one grid.
-  const grid = { ...truthOf(examples, labels), scores: new Float32Array(examples.length * labels) };
-  const measure = (): { whole: RankingScores; byCategory: CategoryScores[]; byVisit: VisitScores[] } => ({
-    whole: rankGrid(grid),
-    byCategory: scoreCategoryGroups(grid, ofCategories),
-    byVisit: scoreVisitGroups(grid, examples, ofVisits),
+  return { grid: rows.done(), people };
+}
+
+export const plainly =
+  (model: Scorer) =>
+  async (example: NextVisitExample): Promise<{ before: Scores }> => ({
+    before: await model.score(example.timeline, example),
   });
 
-  await fillByModel(grid.scores, examples, model);
-  const ours = measure();
-  const rows = [...examples.keys()];
-  const calibration = {
-    recurring: calibrationBands(casesByLabel(grid, rows, 'recurring'), RECURRING_EDGES),
-    new: calibrationBands(casesByLabel(grid, rows, 'new'), NEW_EDGES),
+/** The two rankings that need no model, by cell. In the first, ties go to what is more often new. */
+export function baselinesOf(
+  { cells, labels }: ScoreGrid,
+  rates: readonly LabelRates[],
+): Record<'ownHistory' | 'mostCommon', (cell: number) => number> {
+  return {
+    ownHistory: (cell) => countIn(cells[cell]!) + (rates[cell % labels]!.newPrevalence ?? 0),
+    mostCommon: (cell) => rates[cell % labels]!.prevalence,
   };
-  fillByOwnHistory(grid.scores, examples, rates);
-  const own = measure();
-  fillEveryRow(
-    grid.scores,
-    rates.map(({ prevalence }) => prevalence),
-  );
+}
 
+/** The same visits, as another ranker scores them. */
+export function rescored(grid: Scored, scoreOf: (cell: number) => number): Scored {
+  return { ...grid, scores: grid.scores.map((_, cell) => scoreOf(cell)) };
+}
+
+/** `codes` and `rates` are by label. */
+export function nextVisitFigures(
+  grid: Scored,
+  codes: readonly string[],
+  rates: readonly LabelRates[],
+): NextVisitFigures {
+  const rows = allRows(grid);
+  const ofCategories = categoryGroups(codes.map((code, label) => ({ code, prevalence: rates[label]!.prevalence })));
+  const ofVisits = grid.partitions.filter(({ by }) => VISITS_BY.includes(by)).flatMap((one) => groupsOf(rows, one));
+  const measure = (ranker: Scored): { whole: RankingScores; byCategory: CategoryScores[]; byVisit: VisitScores[] } => ({
+    whole: rankGrid(ranker),
+    byCategory: scoreCategoryGroups(ranker, ofCategories),
+    byVisit: scoreVisitGroups(ranker, ofVisits),
+  });
+  const { ownHistory, mostCommon } = baselinesOf(grid, rates);
+  const [ours, own] = [measure(grid), measure(rescored(grid, ownHistory))];
   return {
     task: 'next-visit',
-    rows: examples.length,
-    labels,
+    rows: rowCount(grid),
+    labels: grid.labels,
     model: ours.whole,
     ownHistory: own.whole,
-    mostCommon: rankGrid(grid),
+    mostCommon: rankGrid(rescored(grid, mostCommon)),
     byCategory: ofCategories.map(({ members, ...group }, i) => ({
       ...group,
       labels: members.length,
@@ -92,44 +125,25 @@ export async function evaluateNextVisit(
     byVisit: ofVisits.map(({ members, ...group }, i) => ({
       ...group,
       rows: members.length,
-      people: countPeople(examples, members),
+      people: countPeople(grid, members),
       model: ours.byVisit[i]!,
       ownHistory: own.byVisit[i]!,
     })),
-    calibration,
+    calibration: {
+      recurring: calibrationBands(casesByLabel(grid, rows, 'recurring'), RECURRING_EDGES),
+      new: calibrationBands(casesByLabel(grid, rows, 'new'), NEW_EDGES),
+    },
   };
 }
 
-async function fillByModel(
-  scores: Float32Array,
-  examples: readonly NextVisitExample[],
-  model: Pick<Model, 'labels' | 'score'>,
-): Promise<void> {
-  const { length } = model.labels;
-  let cell = 0;
-  for await (const some of scoreEach(examples, (example) => model.score(example.timeline, example))) {
-    for (const [, { probabilities }] of some) {
-      for (let label = 0; label < length; label++) scores[cell++] = probabilities[label]!;
-    }
-  }
-}
-
-/** A point for each earlier day with the label and two more for the last day. Ties go to what is more often new. */
-function fillByOwnHistory(
-  scores: Float32Array,
-  examples: readonly NextVisitExample[],
+/** The figures of any scorer, on people who are in memory. */
+export async function evaluateNextVisit(
+  model: Scorer,
   rates: readonly LabelRates[],
-): void {
-  scores.fill(0);
-  examples.forEach((example, row) => {
-    const start = row * rates.length;
-    const earlier = example.earlier();
-    for (const day of earlier) for (const label of day) scores[start + label]!++;
-    for (const label of earlier.at(-1)!) scores[start + label]! += 2;
-    rates.forEach(({ newPrevalence = 0 }, label) => (scores[start + label]! += newPrevalence));
-  });
-}
-
-function fillEveryRow(scores: Float32Array, row: readonly number[]): void {
-  for (let start = 0; start < scores.length; start += row.length) scores.set(row, start);
+  people: readonly Timeline[],
+): Promise<NextVisitFigures> {
+  const batches = (): { timeline: Timeline; takes: typeof ANY_TIME }[][] => [
+    people.map((timeline) => ({ timeline, takes: ANY_TIME })),
+  ];
+  return nextVisitFigures((await scoreVisits(model, { batches }, plainly(model))).grid, model.labels, rates);
 }

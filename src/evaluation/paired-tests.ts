@@ -1,62 +1,30 @@
 // Tests between two models on the same people. Each p is two-sided.
 
 import jStat from 'jstat';
-import { groupBy } from '../platform/groups.js';
 import type { Difference, PairedScores } from './bootstrap.js';
+import { aurocError, influenceOf, Z_95 } from './intervals.js';
 
 export interface Tested extends Difference {
   readonly p: number;
 }
 
-const Z_95 = 1.959964;
 const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
-
-/** By row, the share of the other class that it is ranked rightly against, a tie counting half. */
-function placements(truth: ArrayLike<number>, scores: ArrayLike<number>): number[] {
-  const rows = Array.from(truth, (_, row) => row);
-  const positives = sum(Array.from(truth));
-  const result = rows.map(() => 0);
-  let [positivesBelow, negativesBelow] = [0, 0];
-  for (const tied of groupBy(
-    rows.sort((a, b) => scores[a]! - scores[b]!),
-    (row) => scores[row],
-  ).values()) {
-    const tiedPositives = sum(tied.map((row) => truth[row]!));
-    const tiedNegatives = tied.length - tiedPositives;
-    for (const row of tied) {
-      result[row] = truth[row]
-        ? (negativesBelow + tiedNegatives / 2) / (rows.length - positives)
-        : 1 - (positivesBelow + tiedPositives / 2) / positives;
-    }
-    positivesBelow += tiedPositives;
-    negativesBelow += tiedNegatives;
-  }
-  return result;
-}
 
 /**
  * The Z test of AUROC(a) − AUROC(b) where a person may have several rows (Obuchowski 1997). With a row each, it is
  * DeLong's. Undefined with fewer than two people of either class.
  */
 export function aurocTest({ people, truth, a, b }: PairedScores): Tested | undefined {
-  const [ofA, ofB] = [placements(truth, a), placements(truth, b)];
-  const clusters = [...groupBy(people.keys(), (row) => people[row]).values()];
-  const [positive, negative] = [1, 0].map((label) => {
-    const own = clusters.map((rows) => rows.filter((row) => truth[row] === label));
-    const totals = own.map((rows) => sum(rows.map((row) => ofA[row]! - ofB[row]!)));
-    const rows = sum(own.map(({ length }) => length));
-    const difference = sum(totals) / rows;
-    const residuals = totals.map((total, cluster) => (total - own[cluster]!.length * difference) / rows);
-    return { difference, residuals, people: own.filter(({ length }) => length > 0).length };
-  });
-  if (Math.min(positive!.people, negative!.people) < 2) return undefined;
-  const moment = (x: readonly number[], y: readonly number[], count: number): number =>
-    (count / (count - 1)) * sum(x.map((value, cluster) => value * y[cluster]!));
-  const variance =
-    moment(positive!.residuals, positive!.residuals, positive!.people) +
-    moment(negative!.residuals, negative!.residuals, negative!.people) +
-    2 * moment(positive!.residuals, negative!.residuals, clusters.length);
-  const [{ difference }, error] = [positive!, Math.sqrt(Math.max(0, variance))];
+  const numbers = new Map([...new Set(people)].map((person, number) => [person, number]));
+  const ranked = {
+    items: Uint32Array.from(people.keys()),
+    people: numbers.size,
+    personOf: (row: number) => numbers.get(people[row]!)!,
+    isCase: (row: number) => truth[row] === 1,
+  };
+  const [ofA, ofB] = [influenceOf(ranked, (row) => a[row]!), influenceOf(ranked, (row) => b[row]!)];
+  if (Math.min(ofA.peopleWith, ofA.peopleWithout) < 2) return undefined;
+  const [difference, error] = [ofA.auroc - ofB.auroc, aurocError(ofA, ofB)];
   const p = difference === 0 ? 1 : 2 * jStat.normal.cdf(-Math.abs(difference) / error, 0, 1);
   return { difference, low: difference - Z_95 * error, high: difference + Z_95 * error, p };
 }

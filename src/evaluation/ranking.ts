@@ -1,7 +1,16 @@
 // How well a grid of next-visit scores ranks: a visit's categories against each other, and a category's visits.
 
 import { type Areas, areasOf, coverageError, mean, median, recallAt } from './metrics.js';
-import { casesByLabel, type Occurrence, rowOf, type ScoreGrid, truthOf, type Visited } from './score-grid.js';
+import {
+  allRows,
+  casesByLabel,
+  type Occurrence,
+  rowCount,
+  rowOf,
+  type ScoreGrid,
+  visitCells,
+  type Visited,
+} from './score-grid.js';
 
 /** "New" ranks and scores only the categories that the person never had. A figure with no cases is undefined. */
 export interface RankingScores {
@@ -22,12 +31,13 @@ type RowMetric = typeof coverageError;
 
 const MIN_POSITIVES = 5;
 
+export const recallAt3: RowMetric = (...row) => recallAt(3, ...row);
 export const recallAt10: RowMetric = (...row) => recallAt(10, ...row);
 
 /** The metric in each row. Undefined where the visit had no such category. */
 export function byRow(grid: ScoreGrid, metric: RowMetric, occurrence: 'all' | 'new'): (number | undefined)[] {
-  return grid.examples.map(({ positives }, row) => {
-    const { scores, isNew } = rowOf(grid, row);
+  return Array.from({ length: rowCount(grid) }, (_, row) => {
+    const { scores, positives, isNew } = rowOf(grid, row);
     const eligible = occurrence === 'new' ? isNew : undefined;
     const targets = eligible ? positives.filter(eligible) : positives;
     return targets.length > 0 ? metric(scores, targets, eligible) : undefined;
@@ -35,11 +45,7 @@ export function byRow(grid: ScoreGrid, metric: RowMetric, occurrence: 'all' | 'n
 }
 
 /** Each label's areas over these rows; none for a label with too few positives. */
-export function byLabel(
-  grid: ScoreGrid,
-  occurrence: Occurrence,
-  rows: readonly number[] = [...grid.examples.keys()],
-): Areas[] {
+export function byLabel(grid: ScoreGrid, occurrence: Occurrence, rows = allRows(grid)): Areas[] {
   return Array.from(casesByLabel(grid, rows, occurrence), (cases) =>
     cases.positives.length >= MIN_POSITIVES ? areasOf(cases) : {},
   );
@@ -52,7 +58,7 @@ export function rankGrid(grid: ScoreGrid): RankingScores {
     median(areas.flatMap((label) => label[area] ?? []));
   const [all, firstTime] = [byLabel(grid, 'all'), byLabel(grid, 'new')];
   return {
-    recallAt3: meanOf((...row) => recallAt(3, ...row), 'all'),
+    recallAt3: meanOf(recallAt3, 'all'),
     recallAt10: meanOf(recallAt10, 'all'),
     newRecallAt10: meanOf(recallAt10, 'new'),
     coverageError: meanOf(coverageError, 'all'),
@@ -70,5 +76,7 @@ export function rankingScores(scores: Float32Array, examples: readonly Visited[]
   if (!Number.isInteger(labels) || examples.some(({ positives }) => positives.some((label) => label >= labels))) {
     throw new TypeError(`${scores.length} scores are not a row of every label for each of ${examples.length} examples`);
   }
-  return rankGrid({ ...truthOf(examples, labels), scores });
+  const cells = new Uint16Array(scores.length);
+  examples.forEach((example, row) => cells.set(visitCells(example, labels), row * labels));
+  return rankGrid({ labels, cells, scores });
 }

@@ -1,4 +1,4 @@
-// Next-visit scores beside what happened, as rows × labels in five bytes a cell.
+// A model's scores beside what happened, as rows × labels in six bytes a cell. It is all that an evaluation keeps of a chart.
 
 import type { NextVisitExample } from '../tasks/next-visit.js';
 import type { Cases } from './metrics.js';
@@ -8,43 +8,62 @@ export type Visited = Pick<NextVisitExample, 'positives' | 'earlier'>;
 /** "New" is a category that the person never had on an earlier day. */
 export type Occurrence = 'all' | 'new' | 'recurring';
 
-export interface Truth {
-  readonly examples: readonly Visited[];
+export interface ScoreGrid {
   readonly labels: number;
-  /** rows × labels: `OCCURRED` and `SEEN` bits. */
-  readonly cells: Uint8Array;
-}
-
-export interface ScoreGrid extends Truth {
-  /** rows × labels. */
+  /** The bits below, and above them a count that a baseline ranks by. */
+  readonly cells: Uint16Array;
   readonly scores: Float32Array;
 }
 
-const OCCURRED = 1;
-const SEEN = 2;
+export const OCCURRED = 1;
+/** The person had it before. */
+export const SEEN = 2;
+/** The stratum that it is calibrated in: it is within the lookback, or the visit is a stay. */
+export const STRATUM = 4;
+/** The row has no truth for this label. */
+export const UNKNOWN = 8;
+/** The visit has enough of what an audit's label reads; or an onset came within days. */
+export const MARKED = 16;
+const COUNT_SHIFT = 5;
 
-export function truthOf(examples: readonly Visited[], labels: number): Truth {
-  const cells = new Uint8Array(examples.length * labels);
-  examples.forEach((example, row) => {
-    for (const day of example.earlier()) for (const label of day) cells[row * labels + label] = SEEN;
-    for (const label of example.positives) cells[row * labels + label]! |= OCCURRED;
-  });
-  return { examples, labels, cells };
+export const withCount = (bits: number, count: number): number =>
+  bits | (Math.min(count, 0xffff >> COUNT_SHIFT) << COUNT_SHIFT);
+export const countIn = (cell: number): number => cell >> COUNT_SHIFT;
+export const truthBits = (truth: boolean | undefined): number => (truth === undefined ? UNKNOWN : Number(truth));
+
+export const rowCount = ({ cells, labels }: ScoreGrid): number => (labels > 0 ? cells.length / labels : 0);
+
+/** A visit's cells. Each count is the baseline's: a point for each earlier day with the label, and two more for the last. */
+export function visitCells({ positives, earlier }: Visited, labels: number): Uint16Array {
+  const cells = new Uint16Array(labels);
+  const add = (label: number, points: number): number =>
+    (cells[label] = withCount(SEEN, countIn(cells[label]!) + points));
+  const days = earlier();
+  for (const day of days) for (const label of day) add(label, 1);
+  for (const label of days.at(-1) ?? []) add(label, 2);
+  for (const label of positives) cells[label]! |= OCCURRED;
+  return cells;
 }
 
-/** One row's scores, and which of its labels are new. */
+/** One row's scores, the labels that came, and which labels are new. */
 export function rowOf(
   { scores, cells, labels }: ScoreGrid,
   row: number,
-): { scores: Float32Array; isNew: (label: number) => boolean } {
+): { scores: Float32Array; positives: number[]; isNew: (label: number) => boolean } {
   const start = row * labels;
-  return { scores: scores.subarray(start, start + labels), isNew: (label) => !(cells[start + label]! & SEEN) };
+  const positives: number[] = [];
+  for (let label = 0; label < labels; label++) if (cells[start + label]! & OCCURRED) positives.push(label);
+  return {
+    scores: scores.subarray(start, start + labels),
+    positives,
+    isNew: (label) => !(cells[start + label]! & SEEN),
+  };
 }
 
 /** Each label's scores in these rows, in turn. They share one buffer, so each is good only until the next. */
 export function* casesByLabel(
   { scores, cells, labels }: ScoreGrid,
-  rows: readonly number[],
+  rows: ArrayLike<number>,
   occurrence: Occurrence,
 ): Generator<Cases> {
   const unwanted = { all: -1, new: SEEN, recurring: 0 }[occurrence];
@@ -59,4 +78,27 @@ export function* casesByLabel(
     return { positives: buffer.subarray(0, front), negatives: buffer.subarray(back) };
   };
   for (let label = 0; label < labels; label++) yield casesOf(label);
+}
+
+export const allRows = (grid: ScoreGrid): Uint32Array => new Uint32Array(rowCount(grid)).map((_, row) => row);
+
+/** In order, the cells that have a truth and whose `mask` bits are `bits`: of one label, or of all. */
+export function cellsWhere({ cells, labels }: ScoreGrid, label?: number, mask = 0, bits = 0): Uint32Array {
+  const [first, step] = label === undefined ? [0, 1] : [label, labels];
+  const found = new Uint32Array(Math.ceil(cells.length / step));
+  let count = 0;
+  for (let cell = first; cell < cells.length; cell += step)
+    if ((cells[cell]! & (mask | UNKNOWN)) === bits) found[count++] = cell;
+  return count < found.length / 2 ? found.slice(0, count) : found.subarray(0, count);
+}
+
+/** The scores of these cells, apart by their truth. */
+export function outcomesAt(
+  { cells, scores }: ScoreGrid,
+  some: Iterable<number>,
+  scoreOf: (cell: number) => number = (cell) => scores[cell]!,
+): { positives: number[]; negatives: number[] } {
+  const [positives, negatives]: [number[], number[]] = [[], []];
+  for (const cell of some) (cells[cell]! & OCCURRED ? positives : negatives).push(scoreOf(cell));
+  return { positives, negatives };
 }

@@ -2,6 +2,21 @@ import type { Driver, Model, Scores } from '../scoring/model.js';
 import type { Occasion as ScoredOccasion } from '../tasks/task.js';
 import type { EventKind, Omission, Sex, Timeline } from '../timeline/timeline.js';
 
+/** A model as a site has it. */
+export interface SiteModel extends Model {
+  /** Only if it began as a starter: the outcomes whose probabilities the site has refitted. */
+  readonly recalibrated?: readonly string[];
+}
+
+/** Recalibration changes a starter's probabilities, and not what its cohorts taught it. */
+export const hasPublicWeights = ({ starter, recalibrated }: SiteModel): boolean =>
+  starter || recalibrated !== undefined;
+
+/** Whether a card that gives these outcomes' probabilities must say that they are a starter's. */
+export function isStarterFor({ starter, recalibrated = [] }: SiteModel, outcomes: readonly string[]): boolean {
+  return starter && (outcomes.length === 0 || outcomes.some((outcome) => !recalibrated.includes(outcome)));
+}
+
 /** When, and for which visit, findings are wanted. */
 export interface Occasion extends ScoredOccasion {
   /** A code that was on the visit by then is not raised. Live, that is every code on it. */

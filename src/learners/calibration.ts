@@ -45,6 +45,15 @@ export function calibrate({ margins, logOdds }: Curve, margin: number): number {
   return sigmoid(Math.max(-MAX_LOG_ODDS, Math.min(MAX_LOG_ODDS, result)));
 }
 
+/** The margin to which the curve gives these log-odds. */
+export function marginAt({ margins, logOdds }: Curve, value: number): number {
+  const high = logOdds.findIndex((knot) => knot >= value);
+  if (high === 0) return margins[0]! - Math.expm1(logOdds[0]! - value);
+  if (high < 0) return margins.at(-1)! + Math.expm1(value - logOdds.at(-1)!);
+  const share = (value - logOdds[high - 1]!) / (logOdds[high]! - logOdds[high - 1]!);
+  return margins[high - 1]! + share * (margins[high]! - margins[high - 1]!);
+}
+
 /** Isotonic regression by pooling adjacent violators. The blocks' rates rise strictly. */
 export function isotonicBlocks(outcomes: Outcomes): Block[] {
   const blocks: Block[] = [];

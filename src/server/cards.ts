@@ -3,6 +3,7 @@ import { findWarning, type WarningReport } from '../findings/early-warning.js';
 import type { Occasion } from '../findings/finding.js';
 import { findLikelyDiagnoses, type LikelyReport } from '../findings/likely/likely-diagnoses.js';
 import { findOnsetRisks, type OnsetReport, type OnsetRiskSettings } from '../findings/onset-risk.js';
+import type { Model, Scores } from '../scoring/model.js';
 import type { AuditRecord } from '../store/audit-record.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { presentFor, type Timeline, type Visit } from '../timeline/timeline.js';
@@ -18,6 +19,8 @@ export interface Said {
   readonly views: readonly CardView[];
   /** For the worklist. */
   readonly audit?: AuditRecord;
+  /** For drift: each model that the patient is one for. */
+  readonly scored?: readonly { model: Model; scores: Scores; at: number; hasFinding: boolean }[];
 }
 
 /** A service's findings, before they are put into words. An audit with no visit has no report. */
@@ -66,7 +69,14 @@ export async function cardsFor(
   encounterId: string | undefined,
 ): Promise<Said> {
   const found = await reportsFor(service, terminology, timeline, occasion);
-  const { patientId } = timeline;
+  const reports = 'reports' in found ? found.reports : found.report ? [found.report] : [];
+  const scored = reports.flatMap(({ model, scores, findings }) =>
+    scores ? { model, scores, at: occasion.at, hasFinding: findings.length > 0 } : [],
+  );
+  return { ...inWords(found, terminology, timeline.patientId, encounterId), scored };
+}
+
+function inWords(found: Reports, terminology: Terminology, patientId: string, encounterId: string | undefined): Said {
   switch (found.task) {
     case 'next-visit':
       return { views: likelyDiagnosesCards(found.report, { patientId, encounterId }, terminology) };

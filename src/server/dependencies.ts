@@ -2,17 +2,14 @@ import type { Logger } from 'pino';
 import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
 import type { Store } from '../store/store.js';
-import type { Terminology } from '../terminology/terminology.js';
-import type { Models } from './models.js';
-import type { Service } from './services.js';
+import type { Catalog } from './catalog.js';
 import type { Provider } from './smart/providers.js';
 
 /** What the routes work with. */
 export interface Dependencies {
   readonly config: Config;
-  readonly terminology: Terminology;
-  readonly models: Models;
-  readonly services: ReadonlyMap<string, Service>;
+  /** The models may change at any time, so a call asks once and keeps the answer. */
+  readonly catalog: () => Catalog;
   /** Where the app's users may sign in. */
   readonly providers: readonly Provider[];
   /** The folder of the built pages. */

@@ -1,44 +1,82 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { FILES } from '../bundle/format.js';
+import { installedFolders } from '../bundle/installed.js';
+import { readBundle, readMetrics } from '../bundle/read.js';
 import { terminologyFor } from '../features/temporal/declared.js';
+import type { SiteModel } from '../findings/finding.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import { shippedPath } from '../platform/paths.js';
-import { loadModel, type Model } from '../scoring/model.js';
+import { type Model, modelOf } from '../scoring/model.js';
 import { readReviews } from '../scoring/warning/reviews.js';
+import type { Environment } from '../sources/environment/environment.js';
 import { siteEnvironment } from '../sources/environment/load.js';
 import { STARTER_TASKS, TASKS } from '../tasks/task.js';
 import type { Engine } from '../tensor/engine.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { assertUnedited } from '../views/rule-sheet.js';
 
-/** By task. */
-export type Models = ReadonlyMap<string, Model>;
+/** A model, with what its bundle said when it was loaded. */
+export interface ServedModel extends SiteModel {
+  readonly card?: string;
+  readonly metrics?: unknown;
+}
 
-/** Each task's bundle: the site's, or else the starter. The config may add onset and early-warning tasks, and switch them off. */
-export function modelFolders({ models }: Config): Map<string, string> {
+/** By task. */
+export type Models = ReadonlyMap<string, ServedModel>;
+
+/**
+ * Each task's bundle: the one installed in `dataDir`, or else the config's, or else the starter. A site may add onset and
+ * early-warning tasks, and its config may switch them off.
+ */
+export function modelFolders({ models }: Config, dataDir?: string): Map<string, string> {
   const folders = new Map<string, string>(STARTER_TASKS.map((task) => [task, shippedPath('models', task)]));
+  for (const [task, dir] of Object.entries(models)) if (dir !== null) folders.set(task, dir);
+  for (const [task, dir] of dataDir === undefined ? [] : installedFolders(dataDir)) folders.set(task, dir);
   for (const [task, dir] of Object.entries(models)) {
-    if (dir !== null) folders.set(task, dir);
-    else if (TASKS.some((builtIn) => builtIn === task) || !folders.delete(task)) {
+    if (dir === null && (TASKS.some((builtIn) => builtIn === task) || !folders.delete(task))) {
       throw new ForechartError(
         'invalid-config',
-        `models.${task}: only a starter onset or early-warning model can be switched off.`,
+        `models.${task}: only a starter or installed onset or early-warning model can be switched off.`,
       );
     }
   }
   return folders;
 }
 
+/** Throws unless the bundle is whole, is for the task, and has what it reads. */
+export async function loadTask(
+  task: string,
+  dir: string,
+  { engine, environment }: { readonly engine: Engine; readonly environment: Environment },
+): Promise<ServedModel> {
+  const bundle = readBundle(dir);
+  const { description, version } = bundle;
+  if (description.task !== task)
+    throw new ForechartError('invalid-config', `models.${task} is a bundle for the task ${description.task}.`);
+  const card = existsSync(join(dir, FILES.card)) ? readFileSync(join(dir, FILES.card), 'utf8') : undefined;
+  const model = await modelOf(bundle, engine, environment);
+  return { ...model, version, recalibrated: description.recalibrated, card, metrics: readMetrics(dir) };
+}
+
+/** Throws unless it gives a chart probabilities. */
+export async function assertScores(model: Model, now: number): Promise<void> {
+  const chart = { patientId: '', birth: 0, sex: 'female' as const, events: [], visits: [], omissions: [], gaps: [] };
+  const { probabilities } = await model.score(chart, { at: now });
+  if (Array.from(probabilities).every((probability) => probability >= 0 && probability <= 1)) return;
+  throw new ForechartError('invalid-bundle', `Model ${model.version} gives scores that are no probabilities`);
+}
+
 export async function loadModels(
   config: Config,
   engine: Engine,
   environment = siteEnvironment(config),
+  dataDir?: string,
 ): Promise<Models> {
-  const models = new Map<string, Model>();
-  for (const [task, dir] of modelFolders(config)) {
-    const model = await loadModel(dir, engine, environment);
-    if (model.task !== task)
-      throw new ForechartError('invalid-config', `models.${task} is a bundle for the task ${model.task}.`);
-    models.set(task, await withReviews(model, config));
+  const models = new Map<string, ServedModel>();
+  for (const [task, dir] of modelFolders(config, dataDir)) {
+    models.set(task, await withReviews(await loadTask(task, dir, { engine, environment }), config));
   }
   const stray = Object.keys(config.rules).find((task) => !models.get(task)?.warning);
   if (stray)
@@ -47,7 +85,7 @@ export async function loadModels(
 }
 
 /** The model, with the site's review of its rules if the config names one. */
-export async function withReviews(model: Model, { rules }: Config): Promise<Model> {
+export async function withReviews<T extends Model>(model: T, { rules }: Config): Promise<T> {
   if (!model.warning || !Object.hasOwn(rules, model.task)) return model;
   const reviews = await readReviews(rules[model.task]!);
   assertUnedited(model.warning.description, reviews, rules[model.task]!);

@@ -20,8 +20,9 @@ const querySchema = z.object({
 });
 
 /** `POST /fhir/$predict`: one patient's Bundle in, every outcome's probability out. */
-export function predict({ models, terminology, clock }: Dependencies): RequestHandler {
+export function predict({ catalog, clock }: Dependencies): RequestHandler {
   return async (request, response) => {
+    const { models, terminology } = catalog();
     const query = validate(querySchema, request.query, 'invalid-input', 'Invalid parameter');
     const model = models.get(query.task);
     if (!model) throw new ForechartError('invalid-input', `task must be one of: ${[...models.keys()].join(', ')}.`);

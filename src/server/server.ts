@@ -10,15 +10,15 @@ import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
+import { watchCatalog } from './catalog.js';
+import { watchDrift } from './drift.js';
 import { listen } from './listen.js';
-import { loadModels, terminologyOf } from './models.js';
 import { createApp } from './routes.js';
-import { loadServices } from './services.js';
 import { loadProviders } from './smart/providers.js';
 
 export interface ServerOptions {
   readonly config: Config;
-  /** Not needed when the config has a `databaseUrl`. */
+  /** Holds the installed models, and the database unless the config has a `databaseUrl`. */
   readonly dataDir?: string;
   /** 0 takes a free one. */
   readonly port: number;
@@ -49,18 +49,23 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
   const { config, dataDir, clock = Date.now, logger = pino({ enabled: false }) } = options;
   const { webDir = shippedPath('dist', 'web') } = options;
   const providers = await loadProviders(config, clock);
-  const siteTerminology = loadSiteTerminology(config.terminology);
+  const terminology = loadSiteTerminology(config.terminology);
   const environment = siteEnvironment(config, { onReloadError: ({ message }) => logger.error(message) });
   // An idle engine holds nothing open, so a failure below need not close it.
   const engine = startEngine({ device: options.device ?? 'cpu' });
-  const models = await loadModels(config, engine, environment);
-  const terminology = terminologyOf(models, siteTerminology);
-  const services = loadServices(config, models);
-  const store = await Store.open({ dataDir, databaseUrl: config.databaseUrl });
+  const models = await watchCatalog({ config, dataDir, engine, environment, terminology, clock, logger });
+  const store = await Store.open({ dataDir, databaseUrl: config.databaseUrl }).catch(async (error: unknown) => {
+    await models.close();
+    throw error;
+  });
+  const dependencies = { config, catalog: models.current, providers, webDir, store, clock, logger };
+  const stopDrift = watchDrift(dependencies);
   return {
-    handler: createApp({ config, terminology, models, services, providers, webDir, store, clock, logger }),
+    handler: createApp(dependencies),
     store,
     async close() {
+      await models.close();
+      await stopDrift();
       await engine.close();
       await store.close();
     },

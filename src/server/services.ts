@@ -127,15 +127,15 @@ function overlay(file: Settings = {}, changes: Settings = {}): Settings {
   return { ...file, ...Object.fromEntries(merged) };
 }
 
-/** One service for each file in cds-services/, named after it, with the config's changes. */
-export function loadServices(config: Config, models: Models): ReadonlyMap<string, Service> {
+/** By id: one for each file in cds-services/, named after it, with the config's changes. */
+export function serviceDefinitions(config: Config): Map<string, z.output<typeof definitionSchema>> {
   const files = readdirSync(shippedPath('cds-services')).filter((name) => /^[\w-]+\.json$/.test(name));
   const ids = files.map((name) => basename(name, '.json')).sort();
   const unknown = Object.keys(config.services).find((id) => !ids.includes(id));
   if (unknown !== undefined) {
     throw new ForechartError('invalid-config', `services.${unknown}: there is no such service (${ids.join(', ')}).`);
   }
-  const services = ids.map((id) => {
+  const definitions = ids.map((id) => {
     const file = readJsonFile(settingsSchema, shippedPath('cds-services', `${id}.json`), 'invalid-config');
     const asked = settingsSchema.safeParse(config.services[id]?.prefetch).data ?? {};
     const stray = Object.keys(asked).find((key) => asked[key] === null && !(key in (file.prefetch as object)));
@@ -150,8 +150,14 @@ export function loadServices(config: Config, models: Models): ReadonlyMap<string
       'invalid-config',
       `Service ${id}`,
     );
-    return assemble(id, definition, models);
+    return [id, definition] as const;
   });
+  return new Map(definitions);
+}
+
+/** The services that have a model. */
+export function loadServices(config: Config, models: Models): ReadonlyMap<string, Service> {
+  const services = [...serviceDefinitions(config)].map(([id, definition]) => assemble(id, definition, models));
   return new Map(services.filter(({ models }) => models.length > 0).map((service) => [service.id, service]));
 }
 

@@ -1,11 +1,10 @@
 // Keeps `card_counts`, the daily sums of `cards` and `feedback`, so that no report has to read every card.
 
-import { hash } from 'node:crypto';
-import { type Database, type Db, slices } from './database.js';
+import { addCounts } from './daily-counts.js';
+import type { Database, Db } from './database.js';
 import type { Tables } from './tables.js';
 
 const CARDS_PER_READ = 5000;
-const ROWS_PER_INSERT = 500;
 
 const COLUMNS = ['uuid', 'created_at', 'client', 'service', 'delivery', 'findings'] as const;
 type Card = Pick<Tables['cards'], (typeof COLUMNS)[number]>;
@@ -41,23 +40,8 @@ class Changes {
     if (verdict && card.delivery === 'shown') this.add(card, verdict.outcome, verdict.reason, step);
   }
 
-  /** Always in the same order, so that two transactions cannot deadlock. */
-  async write(db: Db): Promise<void> {
-    const rows = [...this.#counts]
-      .filter(([, { count }]) => count !== 0)
-      .map(([key, count]) => ({ id: hash('sha256', key, 'base64url'), ...count }))
-      .sort((a, b) => (a.id < b.id ? -1 : 1));
-    for (const some of slices(rows, ROWS_PER_INSERT)) {
-      await db
-        .insertInto('card_counts')
-        .values(some)
-        .onConflict((conflict) =>
-          conflict
-            .column('id')
-            .doUpdateSet((eb) => ({ count: eb('card_counts.count', '+', eb.ref('excluded.count')) })),
-        )
-        .execute();
-    }
+  write(db: Db): Promise<void> {
+    return addCounts(db, 'card_counts', this.#counts);
   }
 }
 

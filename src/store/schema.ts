@@ -71,6 +71,13 @@ const APP_TABLES = [
   'alter table cards add column focus text',
 ];
 
+const DRIFT_TABLES = [
+  `create table drift_counts (
+    id text primary key, client text not null, task text not null, version text not null, day text not null,
+    measure text not null, bin text not null, count integer not null)`,
+  'create index drift_counts_by_model on drift_counts (task, version)',
+];
+
 /** The format's versions, in order. One that was released never changes: add the next. */
 export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
   '001-cards-and-feedback': {
@@ -96,6 +103,11 @@ export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
       // SQLite's key of `feedback` begins with the card already.
       const index = dialect === 'postgres' ? ['create index feedback_by_card on feedback (card)'] : [];
       for (const statement of [...APP_TABLES, ...index]) await sql.raw(statement).execute(db);
+    },
+  },
+  '004-drift': {
+    async up(db: Kysely<unknown>) {
+      for (const statement of DRIFT_TABLES) await sql.raw(statement).execute(db);
     },
   },
 });

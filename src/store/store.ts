@@ -3,6 +3,7 @@ import { AccessLog } from './access-log.js';
 import { countCards, countingFeedback, fillCounts } from './card-counts.js';
 import { type Tally, tallyRules, type Usage, usageFor } from './card-usage.js';
 import type { Database, Db } from './database.js';
+import { DriftCounts } from './drift-counts.js';
 import type { Period } from './period.js';
 import { ReviewCases } from './review-cases.js';
 import { Reviews } from './reviews.js';
@@ -62,6 +63,7 @@ export class Store {
   readonly reviewCases: ReviewCases;
   readonly accessLog: AccessLog;
   readonly sessions: Sessions;
+  readonly drift: DriftCounts;
   private readonly db: Db;
   #prunedAt = 0;
 
@@ -72,6 +74,7 @@ export class Store {
     this.reviewCases = new ReviewCases(database);
     this.accessLog = new AccessLog(database);
     this.sessions = new Sessions(database);
+    this.drift = new DriftCounts(database);
   }
 
   /** Opens or creates the database, and brings it to the current format. */

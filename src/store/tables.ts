@@ -40,6 +40,19 @@ export interface Tables {
     reason: string;
     count: number;
   };
+  /** How many of a model's calls had each bin of each measure. */
+  drift_counts: {
+    /** A hash of the other columns, but for `count`. */
+    id: string;
+    client: string;
+    task: string;
+    version: string;
+    /** In UTC. */
+    day: string;
+    measure: string;
+    bin: string;
+    count: number;
+  };
   sessions: {
     /** A hash of the secret that the browser holds. */
     id: string;

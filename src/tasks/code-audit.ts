@@ -1,8 +1,9 @@
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS } from '../platform/time.js';
-import { type Cohort, readLabels } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/meds/meds.js';
 import { valueSetOf } from '../terminology/value-sets.js';
 import { compareText, type Timeline, type TimelineEvent, type Visit } from '../timeline/timeline.js';
+import { labelledRows, type Row, type Source } from './labels.js';
 import type { Example, Occasion } from './task.js';
 
 export interface AuditExample extends Example {
@@ -57,46 +58,53 @@ export function companionExamples(timeline: Timeline): Example[] {
   return [...new Set(events.map(({ time }) => time))].map((at) => ({ timeline, at }));
 }
 
+export type LabelledVisit = Omit<AuditExample, 'cohort' | 'split'>;
+
 /**
- * The rows of the cohort's label files, or its coded visits if it has none, by person and time. A label with no files
- * is true where the visit has one of its codes, and unknown where the visit has no diagnosis at all.
+ * The function returned gives a person's rows of the label files by time, or their coded visits if there are no such
+ * files. A label with no files is true where the visit has one of its codes, and unknown where it has no diagnosis at all.
  */
-export async function readAuditExamples(cohort: Cohort, labels: readonly LabelSource[]): Promise<AuditExample[]> {
-  const people = new Map(
-    [...cohort.splits].flatMap(([split, timelines]) =>
-      timelines.map((timeline) => [timeline.patientId, { split, timeline, cohort: cohort.name }] as const),
-    ),
+export async function auditReader(
+  source: Source,
+  labels: readonly LabelSource[],
+): Promise<(timeline: Timeline) => LabelledVisit[]> {
+  const filed: (Map<string, Row[]> | undefined)[] = [];
+  for (const { folder } of labels) filed.push(await labelledRows(source, folder));
+  const byCodes = labels.flatMap(({ codes }, label) =>
+    codes && !filed[label] ? { label, has: valueSetOf(codes) } : [],
   );
-  const filed = new Map<string, AuditExample>();
-  const byCodes = new Map<number, readonly string[]>();
-  for (const [label, { folder, codes }] of labels.entries()) {
-    const rows = folder === undefined ? [] : await readLabels(cohort.dir, folder);
-    if (rows.length === 0 && codes) byCodes.set(label, codes);
-    for (const { patientId, at, value } of rows) {
-      const person = people.get(patientId);
-      if (!person) continue;
-      const key = `${patientId} ${at}`;
-      if (!filed.has(key)) filed.set(key, { ...person, at, visit: auditedVisit(person.timeline, at), truth: [] });
-      filed.get(key)!.truth[label] = value;
+  const isByVisit = byCodes.length > 0 && !filed.some(Boolean);
+  return (timeline) => {
+    const byTime = new Map<number, LabelledVisit>();
+    filed.forEach((rows, label) => {
+      for (const { at, occurred } of rows?.get(timeline.patientId) ?? []) {
+        if (!byTime.has(at)) byTime.set(at, { timeline, at, visit: auditedVisit(timeline, at), truth: [] });
+        byTime.get(at)!.truth[label] = occurred;
+      }
+    });
+    const examples = isByVisit
+      ? codedVisits(timeline).map((one): LabelledVisit => ({ ...one, truth: [] }))
+      : [...byTime.values()];
+    for (const example of byCodes.length > 0 ? examples : []) {
+      const own = ownDiagnoses(timeline, example, Infinity);
+      for (const { label, has } of own.length > 0 ? byCodes : [])
+        example.truth[label] = own.some(({ code }) => has(code));
     }
-  }
-  const examples: AuditExample[] =
-    filed.size > 0 || byCodes.size === 0
-      ? [...filed.values()]
-      : [...people.values()].flatMap((person) =>
-          codedVisits(person.timeline).map((one) => ({ ...person, ...one, truth: [] })),
-        );
-  for (const [label, codes] of byCodes) {
-    const has = valueSetOf(codes);
-    for (const example of examples) {
-      const own = ownDiagnoses(example.timeline, example, Infinity);
-      if (own.length > 0) example.truth[label] = own.some(({ code }) => has(code));
-    }
-  }
-  return examples.sort((a, b) => compareText(a.timeline.patientId, b.timeline.patientId) || a.at - b.at);
+    return examples.sort((a, b) => a.at - b.at);
+  };
 }
 
-export function noLabelsError({ dir }: Cohort, labels: readonly LabelSource[]): ForechartError {
+/** By person and time. */
+export async function readAuditExamples(cohort: Cohort, labels: readonly LabelSource[]): Promise<AuditExample[]> {
+  const examplesOf = await auditReader(cohort, labels);
+  return [...cohort.splits]
+    .flatMap(([split, people]) =>
+      people.flatMap(examplesOf).map((example) => ({ ...example, split, cohort: cohort.name })),
+    )
+    .sort((a, b) => compareText(a.timeline.patientId, b.timeline.patientId));
+}
+
+export function noLabelsError({ dir }: Source, labels: readonly LabelSource[]): ForechartError {
   const folders = labels.flatMap(({ folder }) => (folder ? `tasks/${folder}` : [])).join(', ');
   const lacks = [
     ...(folders ? [`no labels for its people in ${folders}`] : []),

@@ -32,8 +32,12 @@ export function commonCategories(timelines: readonly Timeline[], minPeople: numb
 
 /** One example for each day with a label's diagnosis after a person's first, predicted a day before it began. */
 export function nextVisitExamples(timelines: readonly Timeline[], labels: readonly string[]): NextVisitExample[] {
+  return timelines.flatMap(nextVisitReader(labels));
+}
+
+export function nextVisitReader(labels: readonly string[]): (timeline: Timeline) => NextVisitExample[] {
   const indexes = new Map(labels.map((label, index) => [label, index]));
-  return timelines.flatMap((timeline) => {
+  return (timeline) => {
     const days = codedDays(timeline, indexes);
     const labelsByDay = days.map((day) => [...day.labels]);
     return days.slice(1).map(({ start, visit, diagnoses }, i) => ({
@@ -45,7 +49,7 @@ export function nextVisitExamples(timelines: readonly Timeline[], labels: readon
       earlier: () => labelsByDay.slice(0, i + 1),
       earlierDiagnoses: () => days.slice(0, i + 1).map((day) => day.diagnoses),
     }));
-  });
+  };
 }
 
 /** A diagnosis counts for the day on which its visit began: a stay is coded after it ends. */

@@ -2,6 +2,7 @@
 
 import { formatReport } from '../evaluation/format.js';
 import { formatCount, formatTable } from '../evaluation/table.js';
+import { formatFairness, formatSummary } from '../evaluation/validation/tables.js';
 import type { Lookback } from '../features/feature.js';
 import type { Range } from '../features/ranges.js';
 import { auditCardText } from './code-audit/card.js';
@@ -52,6 +53,8 @@ const PUBLIC_COHORTS: Partial<Record<string, { source: string; caution: string }
   },
 };
 
+export const NOT_VALIDATED = 'None. Run `forechart evaluate` on local data before relying on it.';
+
 /** What a card says that depends on the task. */
 export interface CardText {
   /** What it predicts for, if that is not its labels. */
@@ -64,8 +67,6 @@ export interface CardText {
   readonly readsRace?: boolean;
   /** What a training row is. */
   readonly rows: string;
-  /** Its reports are broken down by subgroup. */
-  readonly subgroups?: boolean;
   /** The cohorts that it was pretrained on. */
   readonly pretraining?: readonly string[];
   readonly cautions?: readonly string[];
@@ -86,6 +87,11 @@ export function modelCard(training: Training): string {
   const { lookbackDays } = text;
   const known = cohorts.flatMap((name) => PUBLIC_COHORTS[name] ?? []);
   const inputs = Object.entries(lookbackDays).map(([kind, days]) => `${kind} (${formatCount(days)} days)`);
+  const fairness = record.reports.flatMap(({ validation }) => (validation ? formatFairness(validation) : []));
+  const figures = record.reports.flatMap((report) => [
+    ...(report.validation ? formatSummary(report.validation) : []),
+    formatReport(report),
+  ]);
   const sections = {
     Details: [
       `For ${text.subject ?? (labels.length > 1 ? `each of ${labels.length} ICD-10-CM categories` : labels[0]!.code)}, ${text.output}. ${text.method}`,
@@ -111,17 +117,20 @@ export function modelCard(training: Training): string {
     ],
     'Fairness process': [
       `${text.readsRace ? "Race is read, to count the provider's patients who share it. Ethnicity" : 'Race, ethnicity'} and marital status are not inputs${lookbackDays.insurance ? ', but insurance is' : ', nor is insurance'}. ` +
-        (text.subgroups && record.reports.length > 0
+        (fairness.length > 0
           ? 'Performance is given by age, sex and race below. '
           : 'Performance has not been measured by subgroup. ') +
         'The model learns who was diagnosed, and so repeats any gap in access to care.',
+      ...fairness,
     ],
-    'External validation': ['None. Run `forechart evaluate` on local data before relying on it.'],
-    Performance: record.reports.length > 0 ? record.reports.map(formatReport) : ['Not measured.'],
+    'External validation': [NOT_VALIDATED],
+    Performance: figures.length > 0 ? figures : ['Not measured.'],
     Monitoring: [
-      'The model does not watch itself. Repeat `forechart evaluate` on recent local data, and compare the calibration.',
+      'The server reports drift in its inputs and card rate: see `forechart models drift`. It sees no outcomes, so repeat `forechart evaluate` on recent local data.',
     ],
-    Updates: ['It changes only when it is trained again. `metrics.json` holds the recipe and these figures in full.'],
+    Updates: [
+      'It changes only when it is trained or recalibrated, and then installed. `metrics.json` holds the recipe and these figures in full.',
+    ],
   };
   const body = Object.entries(sections).flatMap(([title, paragraphs]) => [`## ${title}`, ...paragraphs]);
   return `${[`# Model card: ${task}`, ...body].join('\n\n')}\n`;

@@ -1,6 +1,14 @@
+import type { AnyBundle } from '../bundle/read.js';
+import { evaluate, type EvaluateOptions, type Report } from '../evaluation/evaluate.js';
+import { memberOf, type People as Input, type Sample, sampleOfSplit } from '../evaluation/sample.js';
 import { sample, seededRandom } from '../learners/random.js';
+import { groupBy } from '../platform/groups.js';
 import type { Cohort } from '../sources/meds/meds.js';
-import type { Timeline } from '../timeline/timeline.js';
+import { cutOff } from '../tasks/cut-off.js';
+import type { Source } from '../tasks/labels.js';
+import { partOf, type SplitRule } from '../tasks/splits.js';
+import { compareText, type Timeline } from '../timeline/timeline.js';
+import type { Progress } from './progress.js';
 
 /** People to fit on, and other people to choose and calibrate on. */
 export interface People {
@@ -21,4 +29,44 @@ export function splitPeople(cohorts: readonly Cohort[], seed: number): { people:
     people: { train: people.train.filter((person) => !tuning.has(person)), tuning: [...tuning] },
     notes: [`There is no tuning split, so ${tuning.size} training people were set aside as one.`],
   };
+}
+
+/** A cohort to train on. */
+export interface TrainingCohort extends Cohort, Source {
+  /** Whom to report on, where that is not simply its `held_out`. */
+  readonly heldOut?: Sample;
+}
+
+export function heldOutOf(cohort: TrainingCohort): Sample | undefined {
+  return cohort.heldOut ?? (cohort.splits.has('held_out') ? sampleOfSplit(cohort, 'held_out') : undefined);
+}
+
+/** The report on each cohort that has anyone held out. */
+export async function heldOutReports(
+  bundle: AnyBundle,
+  cohorts: readonly TrainingCohort[],
+  { progress, ...options }: EvaluateOptions & { readonly progress: Progress },
+): Promise<Report[]> {
+  const samples = cohorts.flatMap((cohort) => heldOutOf(cohort) ?? []);
+  const reports: Report[] = [];
+  for (const [done, sample] of samples.entries()) {
+    progress('Scoring held_out', done, samples.length);
+    const { report } = await evaluate(bundle, sample, options);
+    if (report) reports.push(report);
+    progress('Scoring held_out', done + 1, samples.length);
+  }
+  return reports;
+}
+
+/** Shares an input's people out by the rule. Under a split by time, those to learn from have their charts cut off. */
+export function splitCohort(
+  source: Omit<Input, 'batches'>,
+  everyone: readonly Timeline[],
+  rule: SplitRule,
+): TrainingCohort {
+  const until = rule.by === 'time' ? Date.parse(rule.from) : undefined;
+  const people = everyone.toSorted((a, b) => compareText(a.patientId, b.patientId));
+  const known = until === undefined ? people : people.map((timeline) => cutOff(timeline, until));
+  const splits = groupBy(known, (timeline) => partOf(rule, memberOf(timeline, source), -Infinity));
+  return { name: source.name, dir: source.dir, splits, until };
 }

@@ -1,14 +1,16 @@
 import { isNextVisit, type NextVisitBundle } from '../bundle/next-visit.js';
 import { isOnset } from '../bundle/onset.js';
 import { isWarning } from '../bundle/warning.js';
-import { evaluate, type Report } from '../evaluation/evaluate.js';
+import type { Report, ReportOptions } from '../evaluation/evaluate.js';
 import { ForechartError } from '../platform/errors.js';
 import type { Cohort } from '../sources/meds/meds.js';
+import type { Exposure } from '../tasks/splits.js';
 import type { AuditRecipe } from './code-audit/recipe.js';
 import { type AuditTraining, trainAudit } from './code-audit/train.js';
 import { type NextVisitRecord, type NextVisitRun, trainNextVisit } from './next-visit/train.js';
 import { type OnsetRun, trainOnset } from './onset/train.js';
 import type { Recipe } from './recipe.js';
+import { heldOutReports } from './splits.js';
 import { trainWarning, type WarningRun } from './warning/train.js';
 
 interface NextVisitTraining {
@@ -38,7 +40,11 @@ export function isNextVisitTraining(training: Training): training is NextVisitTr
 export async function train(
   cohorts: readonly Cohort[],
   recipe: Recipe,
-  { starter = false, ...run }: OnsetRun & NextVisitRun & WarningRun & { readonly starter?: boolean },
+  {
+    starter = false,
+    exposures,
+    ...run
+  }: OnsetRun & NextVisitRun & WarningRun & { readonly starter?: boolean; readonly exposures?: Exposure[] },
 ): Promise<Training> {
   assertUsable(cohorts);
   const { bundle, record } =
@@ -47,7 +53,15 @@ export async function train(
       : 'onset' in recipe
         ? await trainOnset(cohorts, recipe, run)
         : await trainBuiltIn(cohorts, recipe, run);
-  const description = { ...bundle.description, starter, cohorts: cohorts.map(({ name }) => name) };
+  // A public cohort's own splits say nothing of a site's, and are known by its name.
+  const recorded = exposures?.filter(({ rule }) => !starter || rule.by !== 'listed') ?? [];
+  const names = cohorts.map(({ name }) => name);
+  const description = {
+    ...bundle.description,
+    starter,
+    cohorts: names,
+    ...(recorded.length > 0 && { exposures: recorded }),
+  };
   const notes = [...record.notes];
   if (run.from) {
     const { version, description: other } = run.from;
@@ -55,25 +69,19 @@ export async function train(
       `Its networks started from those of model ${version}, which was trained on ${other.cohorts.join(', ')}.`,
     );
   }
-  if (record.reports.length === 0) notes.push('There is no held_out split, so the model has not been evaluated.');
+  if (record.reports.length === 0)
+    notes.push('There is no held_out split with a row in it, so the model has not been evaluated.');
   return { bundle: { ...bundle, description }, record: { ...record, notes } } as Training;
 }
 
 async function trainBuiltIn(
   cohorts: readonly Cohort[],
   recipe: NextVisitRecord['recipe'] | AuditRecipe,
-  run: NextVisitRun,
+  run: NextVisitRun & ReportOptions,
 ): Promise<NextVisitTraining | AuditTraining> {
-  const { engine, progress } = run;
   const { bundle, record } =
     recipe.task === 'next-visit' ? await trainNextVisit(cohorts, recipe, run) : await trainAudit(cohorts, recipe, run);
-  const reports = 'reports' in record ? [...record.reports] : [];
-  const reportable = cohorts.filter(({ splits }) => splits.has('held_out'));
-  for (const [done, cohort] of reportable.entries()) {
-    progress('Scoring held_out', done, reportable.length);
-    reports.push(await evaluate(bundle, cohort, 'held_out', engine));
-    progress('Scoring held_out', done + 1, reportable.length);
-  }
+  const reports = [...('reports' in record ? record.reports : []), ...(await heldOutReports(bundle, cohorts, run))];
   return { bundle, record: { ...record, reports } } as NextVisitTraining | AuditTraining;
 }
 

@@ -1,5 +1,5 @@
 import { rangeOf } from '../features/onset/tokens.js';
-import { isCalibrated } from '../findings/finding.js';
+import { isCalibrated, isStarterFor } from '../findings/finding.js';
 import type { HighRisk, OnsetReport, Undiagnosed } from '../findings/onset-risk.js';
 import type { Driver } from '../scoring/model.js';
 import { describeCohort } from '../tasks/onset/definition.js';
@@ -54,9 +54,10 @@ function paragraphOf({ risk, report }: Risk, terminology: Terminology): string {
 }
 
 function notesOf(reports: readonly OnsetReport[], withRange: boolean): string {
-  const sentences = reports.flatMap(({ limits, model }) =>
-    describeLimits(withRange ? limits : { ...limits, outOfRange: [] }, model),
-  );
+  const sentences = reports.flatMap(({ limits, model, findings }) => {
+    const codes = findings.map(({ code }) => code);
+    return describeLimits(withRange ? limits : { ...limits, outOfRange: [] }, { starter: isStarterFor(model, codes) });
+  });
   return escapeMarkdown([...new Set(sentences)].sort().join(' '));
 }
 

@@ -77,6 +77,20 @@ export function appStoreChecks(newDatabase: NewDatabase) {
     expect(await database.query('select id from sessions union select state from spent_states')).toEqual([]);
   });
 
+  test("replicas' counts for drift add up, and a user sees only their own clients'", async () => {
+    const database = await newDatabase();
+    const both = [(await openStore(database)).drift, (await openStore(database)).drift];
+    const model = { task: 'onset-1y', version: '1' };
+    for (const drift of [...both, both[0]]) {
+      for (const client of ['ehr', 'other']) drift.add({ ...model, client, day: '2026-06-01' }, { card: 'yes' });
+    }
+    await Promise.all(both.map((drift) => drift.flush()));
+    expect(await both[1].of(model, user)).toEqual([
+      { client: 'ehr', day: '2026-06-01', measure: 'card', bin: 'yes', count: 3 },
+    ]);
+    expect([(await both[0].of(model)).length, await both[0].of({ ...model, version: '2' })]).toEqual([2, []]);
+  });
+
   test('a card counts by its last verdict, and those of the previous format are counted on opening', async () => {
     const database = await newDatabase();
     const store = await openStore(database);
@@ -97,7 +111,7 @@ export function appStoreChecks(newDatabase: NewDatabase) {
 
     await database.query(`drop table sessions; drop table spent_states; drop table server_keys; drop table card_counts;
       drop index if exists feedback_by_card; alter table cards drop column focus;
-      delete from kysely_migration where name = '003-app'`);
+      drop table drift_counts; delete from kysely_migration where name >= '003'`);
     for (const upgraded of [await openStore(database), await openStore(database)]) {
       expect(await upgraded.cardUsage(user, {})).toEqual(expect.arrayContaining(usage));
       expect(await upgraded.findCard('1')).toEqual({ ...card('1'), focus: null });

@@ -1,26 +1,33 @@
-import { topRisk, type WarningBundle, type WarningPercent } from '../../bundle/warning.js';
-import { addOutcome, noOutcomes, type Outcomes } from '../../learners/outcomes.js';
-import { sample, seededRandom } from '../../learners/random.js';
+import { topRisk, WARNING_PERCENTS, type WarningBundle, type WarningPercent } from '../../bundle/warning.js';
 import { utcDay } from '../../platform/time.js';
-import { type WarningModel, warningModel } from '../../scoring/warning/scorer.js';
+import { modelOf } from '../../scoring/model.js';
+import { type WarningModel, warningModel, type WarningScores } from '../../scoring/warning/scorer.js';
 import type { Environment } from '../../sources/environment/environment.js';
+import type { Example } from '../../tasks/task.js';
 import type { Definition } from '../../tasks/warning/definition.js';
-import type { WarningExample } from '../../tasks/warning/examples.js';
+import { warningReader } from '../../tasks/warning/examples.js';
 import { usesInLastYear } from '../../tasks/warning/visits.js';
-import type { Timeline } from '../../timeline/timeline.js';
+import type { Engine } from '../../tensor/engine.js';
 import { areasOf, type Areas, type Band, calibrationBands, mean, median } from '../metrics.js';
 import { topOf } from '../onset.js';
 import { aurocTest, countsTest, mcNemar, type Tested } from '../paired-tests.js';
+import type { Sample } from '../sample.js';
+import { allRows, countIn, outcomesAt, withCount } from '../score-grid.js';
+import { recorder, Reservoir, type Scored, scoreSample } from '../scored.js';
+import { type CardSettings, type Evidence, exemplarsFor, type Series, topThresholds } from '../validation/series.js';
 import { breakEvenPrecision, type Case, caseOf, enrol, type Enrolment, riskiest } from './simulation.js';
-import { daysOfWarning, flagger, hospitalUsers } from './timeliness.js';
+import { areDated, daysOfWarning, flagger, type HospitalUser, hospitalUser } from './timeliness.js';
 
 export const ENROLLED_PERCENTS = [1, 3, 10] as const;
 /** Who is flagged, for the days of warning, the rules' coverage and McNemar's test: the service's default. */
 export const FLAGGED_PERCENT: WarningPercent = 10;
 
 const RISK_BANDS = [0, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 1];
-/** False alarms are looked for in this many rows, once in this many days. */
+/** False alarms are looked for in a row each of this many people, once in this many days. */
 const QUIET = { rows: 300, stepDays: 7 };
+/** Days of warning take a score for each day, so they are of a sample of the hospital's users. */
+const MAX_USERS = 1000;
+const NO_USE: Case = { occurred: false, stays: 0, visits: 0 };
 
 export interface Rival {
   readonly name: string;
@@ -73,31 +80,18 @@ export interface WarningFigures {
   >;
 }
 
-interface Population {
-  readonly examples: readonly WarningExample[];
-  /** Everyone in the split, with a row or not. */
-  readonly people: readonly Timeline[];
-}
-
-function outcomesOf(examples: readonly WarningExample[], scores: readonly number[]): Outcomes {
-  const outcomes = noOutcomes();
-  examples.forEach(({ occurred }, row) => addOutcome(outcomes, scores[row]!, occurred));
-  return outcomes;
-}
-
-function ruleCoverage(model: WarningModel, examples: readonly WarningExample[]): WarningFigures['rules'] {
-  const { rules } = model.description;
-  const tally = { count: rules.length, right: 0, rightExplained: 0, wrong: 0, wrongExplained: 0, unflaggedMatched: 0 };
-  for (const { timeline, at, occurred } of examples) {
-    const { probabilities, reading } = model.score(timeline, at);
-    const matched = Number(rules.some((rule) => model.matches(rule, reading)));
-    if (probabilities[0]! < topRisk(model.description, FLAGGED_PERCENT)) tally.unflaggedMatched += matched;
-    else {
-      tally[occurred ? 'right' : 'wrong']++;
-      tally[occurred ? 'rightExplained' : 'wrongExplained'] += matched;
-    }
+function countRules(
+  tally: WarningFigures['rules'],
+  model: WarningModel,
+  { probabilities, reading }: WarningScores,
+  occurred: boolean,
+): void {
+  const matched = Number(model.description.rules.some((rule) => model.matches(rule, reading)));
+  if (probabilities[0]! < topRisk(model.description, FLAGGED_PERCENT)) tally.unflaggedMatched += matched;
+  else {
+    tally[occurred ? 'right' : 'wrong']++;
+    tally[occurred ? 'rightExplained' : 'wrongExplained'] += matched;
   }
-  return tally;
 }
 
 function discordance(
@@ -120,16 +114,11 @@ function discordance(
 /** By model. A model that flags more readily warns sooner, so its false alarms stand beside its days. */
 function timelinessOf(
   models: readonly WarningModel[],
-  { examples, people }: Population,
+  users: readonly HospitalUser[],
+  quiet: readonly Example[],
 ): { users: number; figures: Timeliness[] } {
-  const users = hospitalUsers(models[0]!, people);
-  if (users.length === 0) return { users: 0, figures: [] };
+  if (!areDated(users)) return { users: 0, figures: [] };
   const { horizonDays } = models[0]!.description.warning;
-  const quiet = sample(
-    examples.filter(({ occurred }) => !occurred),
-    QUIET.rows,
-    seededRandom(1),
-  );
   const steps = Array.from({ length: Math.ceil(horizonDays / QUIET.stepDays) }, (_, step) => step * QUIET.stepDays);
   const flaggers = models.map((model) => flagger(model, FLAGGED_PERCENT));
   const days = flaggers.map((isFlagged) => users.map((user) => daysOfWarning(user, isFlagged, horizonDays)));
@@ -145,39 +134,101 @@ function timelinessOf(
   return { users: users.length, figures };
 }
 
-/** What a care manager would go by with no model. */
-function baselines(definition: Definition, examples: readonly WarningExample[]): [string, number[]][] {
-  const lastYear = ({ timeline, at }: WarningExample): number => usesInLastYear(definition, timeline, at);
-  const ages = examples.map(({ timeline, at }) => at - (timeline.birth ?? at));
-  return definition.outcome.settings.length > 0 ? [["last year's use", examples.map(lastYear)]] : [['age alone', ages]];
+/** `rivals` are other models of the same outcome, to be tested against it. */
+export async function scoreWarning(
+  bundle: WarningBundle,
+  sample: Sample,
+  options: { engine: Engine; environment: Environment; settings?: CardSettings; rivals?: readonly Rival[] },
+): Promise<{ evidence: Evidence; figures(this: void): WarningFigures }> {
+  const { engine, environment, settings, rivals = [] } = options;
+  const {
+    warning: definition,
+    labels: [{ topRisks }],
+    rules: { length: count },
+  } = bundle.description;
+  const model = await modelOf(bundle, engine, environment);
+  const models = [model.warning!, ...rivals.map((rival) => warningModel(rival.bundle, environment))];
+  const reader = await warningReader(sample, definition, environment, sample.endOfData);
+  const rows = recorder({ labels: 1, lookbackDays: model.lookbackDays });
+  const scored = ['this model', ...rivals.map(({ name }) => name)].map((name): [string, number[]] => [name, []]);
+  const cases: Case[] = [];
+  const rules = { count, right: 0, rightExplained: 0, wrong: 0, wrongExplained: 0, unflaggedMatched: 0 };
+  const [exemplars, users, quiet] = [
+    exemplarsFor(false),
+    new Reservoir<HospitalUser>(MAX_USERS),
+    new Reservoir<Example>(QUIET.rows),
+  ];
+  await scoreSample(
+    sample,
+    (person) => {
+      const user = hospitalUser(models[0]!, person);
+      if (user) users.offer(user);
+      return reader.examplesOf(person.timeline, person.takes);
+    },
+    ({ timeline, at }) => Promise.resolve(models.map(({ score }) => score(timeline, at))),
+    (example, scores) => {
+      const { timeline, at, occurred } = example;
+      rows.add(example, scores[0]!, () => withCount(Number(occurred), usesInLastYear(definition, timeline, at)));
+      scores.forEach(({ probabilities }, index) => scored[index]![1].push(probabilities[0]!));
+      cases.push(occurred ? caseOf(example, definition) : NO_USE);
+      countRules(rules, models[0]!, scores[0]!, occurred);
+      exemplars[occurred ? 'cases' : 'others'].offer({ timeline, at, label: 0 });
+      if (!occurred) quiet.offer(example);
+    },
+  );
+
+  const grid = rows.done();
+  const uses = (row: number): number => countIn(grid.cells[row]!);
+  // What a care manager would go by with no model.
+  const baselines = [
+    ...(definition.outcome.settings.length > 0 ? [{ name: "last year's use", scoreOf: uses }] : []),
+    { name: 'age alone', scoreOf: (row: number) => grid.age[row]! || 0 },
+  ];
+  const { topPercent, frequentUse } = settings?.warning?.thresholds ?? {};
+  const { name } = definition.outcome;
+  const series: Series = {
+    name: name.charAt(0).toUpperCase() + name.slice(1),
+    grid,
+    items: allRows(grid),
+    baselines,
+    thresholds: topThresholds(
+      grid,
+      { percents: WARNING_PERCENTS, risks: topRisks, inUse: topPercent },
+      (row, isHigh) => isHigh || uses(row) >= (frequentUse ?? Infinity),
+    ),
+    exemplars,
+    isForecast: true,
+  };
+  return {
+    evidence: {
+      kind: 'warning',
+      model,
+      grid,
+      series: [series],
+      attrition: [{ ...reader.attrition(), name: series.name }],
+    },
+    figures() {
+      const all: typeof scored = [...scored, [baselines[0]!.name, Array.from(series.items, baselines[0]!.scoreOf)]];
+      return { ...warningFigures(definition, grid, all, cases, timelinessOf(models, users.items, quiet.items)), rules };
+    },
+  };
 }
 
-/** `rivals` are other models of the same outcome, to be tested against it. */
-export function evaluateWarning(
-  bundle: WarningBundle,
-  rivals: readonly Rival[],
-  population: Population,
-  environment: Environment,
-): WarningFigures {
-  const { examples } = population;
-  const definition = bundle.description.warning;
-  const named = [{ name: 'this model', bundle }, ...rivals];
-  const models = named.map((one) => warningModel(one.bundle, environment));
-  const scored = models.map(({ score }, index): [string, number[]] => [
-    named[index]!.name,
-    examples.map(({ timeline, at }) => score(timeline, at).probabilities[0]!),
-  ]);
+function warningFigures(
+  definition: Definition,
+  grid: Scored,
+  scored: readonly [string, number[]][],
+  cases: readonly Case[],
+  timeliness: ReturnType<typeof timelinessOf>,
+): Omit<WarningFigures, 'rules'> {
   const ours = scored[0]![1];
-  const cases = examples.map((example) => caseOf(example, definition));
   const hasUses = cases.some(({ stays, visits }) => stays + visits > 0);
-  const timeliness = timelinessOf(models, population);
-  const paired = {
-    people: examples.map(({ timeline }) => timeline.patientId),
-    truth: cases.map(({ occurred }) => Number(occurred)),
-  };
+  const paired = { people: Array.from(grid.person), truth: cases.map(({ occurred }) => Number(occurred)) };
+  const outcomesOf = (scores: readonly number[]): ReturnType<typeof outcomesAt> =>
+    outcomesAt(grid, scores.keys(), (row) => scores[row]!);
 
-  const contenders = [...scored, ...baselines(definition, examples)].map(([name, scores], index): Contender => {
-    const outcomes = outcomesOf(examples, scores);
+  const contenders = scored.map(([name, scores], index): Contender => {
+    const outcomes = outcomesOf(scores);
     const isRival = index > 0;
     return {
       name,
@@ -195,13 +246,13 @@ export function evaluateWarning(
       timeliness: timeliness.figures[index],
     };
   });
-  const outcomes = examples.filter(({ occurred }) => occurred).length;
+  const outcomes = cases.filter(({ occurred }) => occurred).length;
   return {
     task: 'warning',
-    rows: examples.length,
+    rows: cases.length,
     outcomes,
     expectedOverObserved: outcomes > 0 ? ours.reduce((sum, risk) => sum + risk, 0) / outcomes : undefined,
-    calibration: calibrationBands([outcomesOf(examples, ours)], RISK_BANDS),
+    calibration: calibrationBands([outcomesOf(ours)], RISK_BANDS),
     contenders,
     hospitalUsers: timeliness.users,
     ...(hasUses && {
@@ -210,6 +261,5 @@ export function evaluateWarning(
         breakEvenPrecision: breakEvenPrecision(cases, definition.careManagement),
       },
     }),
-    rules: ruleCoverage(models[0]!, examples),
   };
 }

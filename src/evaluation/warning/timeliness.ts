@@ -5,6 +5,7 @@ import { DAY_MS, utcDay } from '../../platform/time.js';
 import type { WarningModel } from '../../scoring/warning/scorer.js';
 import { usesOf } from '../../tasks/warning/visits.js';
 import type { Timeline, Visit } from '../../timeline/timeline.js';
+import type { Chosen } from '../sample.js';
 
 const endOf = (day: number): number => (day + 1) * DAY_MS - 1;
 
@@ -15,18 +16,20 @@ export interface HospitalUser {
   readonly day: number;
 }
 
-/**
- * Those with the outcome who were in the cohort on its eve: nobody warns of a use that is the first sign of the disease.
- * There are none where the data dates every use to one day of the year.
- */
-export function hospitalUsers({ description, cohortFault }: WarningModel, people: readonly Timeline[]): HospitalUser[] {
-  const users = people.flatMap((timeline) => {
-    const uses = usesOf(description.warning, timeline).sure;
-    const day = utcDay(uses.at(-1)?.start ?? NaN);
-    return uses.length > 0 && !cohortFault(timeline, endOf(day - 1)) ? { timeline, uses, day } : [];
-  });
-  const dates = new Set(users.map(({ day }) => new Date(endOf(day)).toISOString().slice(5, 10)));
-  return dates.size > 1 ? users : [];
+/** Someone with the outcome who was in the cohort on its eve: nobody warns of a use that is the first sign of the disease. */
+export function hospitalUser(
+  { description, cohortFault }: WarningModel,
+  { timeline, takes }: Chosen,
+): HospitalUser | undefined {
+  const uses = usesOf(description.warning, timeline).sure;
+  const day = utcDay(uses.at(-1)?.start ?? NaN);
+  const isDue = uses.length > 0 && takes(endOf(day - description.warning.horizonDays));
+  return isDue && !cohortFault(timeline, endOf(day - 1)) ? { timeline, uses, day } : undefined;
+}
+
+/** False where the data dates every use to one day of the year. */
+export function areDated(users: readonly HospitalUser[]): boolean {
+  return new Set(users.map(({ day }) => new Date(endOf(day)).toISOString().slice(5, 10))).size > 1;
 }
 
 /** The function returned says whether the model would flag the patient at the end of a day. */

@@ -4,7 +4,15 @@ import { categoriesOf } from '../../tasks/next-visit.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { ageInYears, type EventKind, type Timeline, type TimelineEvent } from '../../timeline/timeline.js';
 import type { SensitiveGroup } from '../card-rules.js';
-import { type Finding, hasWholeDiagnoses, isCalibrated, limitsOf, type Occasion, type Report } from '../finding.js';
+import {
+  type Finding,
+  hasPublicWeights,
+  hasWholeDiagnoses,
+  isCalibrated,
+  limitsOf,
+  type Occasion,
+  type Report,
+} from '../finding.js';
 import { categoriesIn, mayShow } from './categories.js';
 import { evidenceFor } from './evidence.js';
 import { ownBillableCodes } from './suggested-codes.js';
@@ -72,7 +80,7 @@ export async function findLikelyDiagnoses(
   const isWhole = hasWholeDiagnoses(timeline);
   const isAllowed = (code: string): boolean =>
     (isWhole || past.has(code)) && mayShow(code, categories, patient, holdBackNew);
-  const setting = { at, visits: timeline.visits, knowsOnlyHomeDrugs: model.starter };
+  const setting = { at, visits: timeline.visits, knowsOnlyHomeDrugs: hasPublicWeights(model) };
 
   async function best(
     recurring: boolean,

@@ -10,7 +10,7 @@ import { isResource, patientReferenceOf, targetOf } from '../../sources/fhir/ele
 import { type Context, isContextEncounter, type Query } from '../../sources/fhir/queries.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Gap, Timeline } from '../../timeline/timeline.js';
-import type { Dependencies } from '../dependencies.js';
+import type { Catalog } from '../catalog.js';
 import { chartQueries, type Service } from '../services.js';
 import { coverageOf } from '../smart/scopes.js';
 import type { Session, Sessions } from '../smart/sessions.js';
@@ -69,10 +69,9 @@ async function run(query: Query, reader: ChartReader, { client, scope }: Access)
 export async function readChart(
   context: Context,
   access: Access,
-  dependencies: Dependencies,
+  { services, terminology }: Catalog,
   now: number,
 ): Promise<WholeChart> {
-  const { services, terminology } = dependencies;
   const queries = chartQueries(services.values());
   const reader = new ChartReader(context, {}, { open: () => access.client });
   const results = await Promise.all(queries.map((query) => run(query, reader, access)));

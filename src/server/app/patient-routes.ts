@@ -12,6 +12,7 @@ import { bannerOf } from '../../views/app/banner.js';
 import { explained } from '../../views/app/draft.js';
 import { historyOf } from '../../views/app/history.js';
 import { type Locate, locatorOf, timelineOf, unmappedOf } from '../../views/app/timeline.js';
+import type { Catalog } from '../catalog.js';
 import type { Dependencies } from '../dependencies.js';
 import { inReadingOrder } from '../services.js';
 import type { Session, Sessions } from '../smart/sessions.js';
@@ -26,7 +27,7 @@ const resourcePath = z.object({ type: z.enum(CHART_TYPES), id });
 
 type PatientSession = Session & { readonly patientId: string };
 
-interface Case extends WholeChart {
+interface Case extends WholeChart, Catalog {
   readonly now: number;
   readonly encounterId?: string;
   readonly locate: Locate;
@@ -43,7 +44,7 @@ async function sectionOf(
 }
 
 export function addPatientRoutes(app: Express, sessions: Sessions, dependencies: Dependencies): void {
-  const { config, services, models, terminology, store, clock } = dependencies;
+  const { config, catalog, store, clock } = dependencies;
   const { deadlineMs } = config.app;
 
   async function sessionOf(request: Request): Promise<PatientSession> {
@@ -62,11 +63,11 @@ export function addPatientRoutes(app: Express, sessions: Sessions, dependencies:
   async function caseOf(session: PatientSession, chosen: string | undefined): Promise<Case> {
     const { patientId, content, user } = session;
     const now = clock();
+    const current = catalog();
+    const { services, terminology } = current;
     // A chosen encounter is looked for only among the patient's own.
     const context = { patientId, encounterId: content.encounterId };
-    const whole = await withAccess(session, sessions, deadlineMs, (access) =>
-      readChart(context, access, dependencies, now),
-    );
+    const whole = await withAccess(session, sessions, deadlineMs, (access) => readChart(context, access, current, now));
     const encounterId = chosen ?? content.encounterId;
     const isOwn = encounterId === content.encounterId;
     if (!isOwn && !findVisit(whole.timeline, encounterId!)) {
@@ -86,13 +87,16 @@ export function addPatientRoutes(app: Express, sessions: Sessions, dependencies:
     const assessments = await Promise.all(
       inReadingOrder(services.values()).map((service) => assess(service, whole.timelineFor(service), question)),
     );
-    return { ...whole, now, encounterId, locate, assessments };
+    return { ...whole, ...current, now, encounterId, locate, assessments };
   }
 
   app.get('/app/api/patient', async (request, response) => {
     const session = await sessionOf(request);
     const { encounter } = parse(chartQuery, request.query);
-    const { chart, timeline, now, encounterId, locate, assessments } = await caseOf(session, encounter);
+    const { chart, timeline, now, encounterId, locate, assessments, terminology, models } = await caseOf(
+      session,
+      encounter,
+    );
     const page: Api.PatientPage = {
       at: now,
       patient: bannerOf(chart.all('Patient').get(session.patientId), timeline, now),

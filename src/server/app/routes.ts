@@ -9,6 +9,7 @@ import type * as Api from '../../views/app/api.js';
 import { codeOf } from '../../views/app/draft.js';
 import { needs, signedIn, type UserResponse } from '../auth/user-jwt.js';
 import type { Dependencies } from '../dependencies.js';
+import { describeDrift } from '../drift.js';
 import { addSignInRoutes } from '../smart/routes.js';
 import { Sessions } from '../smart/sessions.js';
 import { parse, periodQuery, whole } from '../worklist/requests.js';
@@ -26,7 +27,7 @@ const codeQuery = z.strictObject({
 
 /** Answers everything under /app. */
 export function addAppRoutes(app: Express, dependencies: Dependencies): void {
-  const { config, providers, terminology, store, clock, webDir } = dependencies;
+  const { config, providers, catalog, store, clock, webDir } = dependencies;
   if (providers.length === 0) {
     app.use('/app', () => {
       const advice = 'Add "smart" to the config, or "signIn" to one of its "users"';
@@ -39,17 +40,20 @@ export function addAppRoutes(app: Express, dependencies: Dependencies): void {
   addPatientRoutes(app, sessions, dependencies);
 
   const [user, analyst] = [signedIn(dependencies), needs('manager', 'analyst')];
-  // Read now, so that they are those of the bundles that were loaded.
-  const models = describeModels(dependencies);
-  app.get('/app/api/models', user, analyst, (_request, response) => void response.json(models));
+  app.get('/app/api/models', user, analyst, (_request, response) => void response.json(describeModels(catalog())));
+
+  app.get('/app/api/drift', user, analyst, async (_request, response: UserResponse) => {
+    response.json(await describeDrift(store, catalog().models.values(), clock(), response.locals.user));
+  });
 
   app.get('/app/api/usage', user, analyst, async (request, response: UserResponse) => {
     const usage = await store.cardUsage(response.locals.user, parse(periodQuery, request.query));
-    response.json(describeUsage(usage, dependencies));
+    response.json(describeUsage(usage, catalog()));
   });
 
   app.get('/app/api/icd10cm', user, (request, response) => {
     const { q, under, date = isoDate(clock()), limit, offset } = parse(codeQuery, request.query);
+    const { terminology } = catalog();
     const found = searchIcd10cm({ text: q, under, date });
     const codes = found.slice(offset, offset + limit).map((code) => codeOf(code, terminology));
     const { release } = terminology.icd10cm;

@@ -10,6 +10,7 @@ import { timingOf } from '../../sources/fhir/medications.js';
 import { isContextEncounter } from '../../sources/fhir/queries.js';
 import { momentIn } from '../../sources/fhir/reading.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
+import type { Terminology } from '../../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { cardsFor, liveOccasion, type Said } from '../cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
@@ -37,7 +38,8 @@ export async function answerHook(
   service: Service,
   request: HookRequest,
   caller: Caller,
-  { config, terminology, clock }: Dependencies,
+  terminology: Terminology,
+  { config, clock }: Dependencies,
 ): Promise<Answer> {
   const now = clock();
   const dates = new Dates(now);

@@ -2,7 +2,9 @@ import type { Express, Request, Response } from 'express';
 import { ForechartError } from '../../platform/errors.js';
 import { countOmissions } from '../../timeline/timeline.js';
 import { jsonBody } from '../body.js';
+import type { Catalog } from '../catalog.js';
 import type { Dependencies, Locals } from '../dependencies.js';
+import { countCall } from '../drift.js';
 import type { Service } from '../services.js';
 import { launchUrlFor } from '../smart/card-links.js';
 import { answerHook } from './answer.js';
@@ -23,23 +25,24 @@ function discovery(services: Iterable<Service>): object {
 }
 
 export function addHookRoutes(app: Express, dependencies: Dependencies): void {
-  const { services, store } = dependencies;
-  const listing = discovery(services.values());
+  const { catalog, store, clock } = dependencies;
 
-  const serviceOf = ({ params }: ServiceRequest): Service => {
+  const serviceOf = ({ params }: ServiceRequest, { services }: Catalog): Service => {
     const service = services.get(params.id);
     if (service) return service;
     throw new ForechartError('not-found', `No such service. There are: ${[...services.keys()].join(', ')}.`);
   };
 
-  app.get('/cds-services', (_request, response) => void response.json(listing));
+  app.get('/cds-services', (_request, response) => void response.json(discovery(catalog().services.values())));
 
   app.post('/cds-services/:id', jsonBody, async (request: ServiceRequest, response: Response<unknown, Locals>) => {
-    const service = serviceOf(request);
+    const current = catalog();
+    const service = serviceOf(request, current);
     const { caller } = response.locals;
     const call = parseHookRequest(request.body, service);
-    const { views, audit, timeline } = await answerHook(service, call, caller, dependencies);
-    if (audit) await store.worklist.record(caller.id, audit, dependencies.clock());
+    const answer = await answerHook(service, call, caller, current.terminology, dependencies);
+    const { views, audit, timeline } = answer;
+    if (audit) await store.worklist.record(caller.id, audit, clock());
     const launchUrl = launchUrlFor(caller, request, dependencies.config);
     const cards = await deliver({ views, audit }, service, call, caller, launchUrl, dependencies);
     response.locals.log = {
@@ -49,6 +52,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
       unread: timeline?.gaps.map(({ description }) => description),
       unmapped: timeline && countOmissions(timeline),
     };
+    if (timeline) countCall(store, caller.id, clock(), timeline, answer);
     response.json({ cards });
   });
 
@@ -56,7 +60,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     '/cds-services/:id/feedback',
     jsonBody,
     async (request: ServiceRequest, response: Response<unknown, Locals>) => {
-      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request)));
+      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request, catalog())));
       response.json({});
     },
   );

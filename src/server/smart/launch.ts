@@ -32,12 +32,12 @@ interface Pending {
 async function scopesFor(
   provider: Provider,
   { launch, withPatient }: Api.LaunchRequest,
-  { services }: Dependencies,
+  { catalog }: Dependencies,
 ): Promise<string[]> {
   if (provider.kind === 'oidc') return ['openid', ...(provider.scopes ?? ['profile'])];
   if (launch === undefined && withPatient === false) return ['openid', 'fhirUser'];
   const { capabilities } = await provider.endpoints();
-  const chart = provider.scopes ?? chartScopes(chartQueries(services.values()), capabilities);
+  const chart = provider.scopes ?? chartScopes(chartQueries(catalog().services.values()), capabilities);
   return ['openid', 'fhirUser', launch === undefined ? 'launch/patient' : 'launch', ...chart];
 }
 

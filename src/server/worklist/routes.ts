@@ -13,7 +13,7 @@ type FindingRequest = Request<{ id: string }>;
 
 /** Answers everything under /worklist, and only to a signed-in user. */
 export function addWorklistRoutes(app: Express, dependencies: Dependencies): void {
-  const { store, clock, terminology } = dependencies;
+  const { store, clock, catalog } = dependencies;
   const reader = needs('coder', 'manager');
   app.use('/worklist', signedIn(dependencies));
 
@@ -23,7 +23,7 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   );
 
   app.get('/worklist/filters', reader, async (_request, response: UserResponse) => {
-    response.json(filtersOf(await store.worklist.codes(response.locals.user), terminology));
+    response.json(filtersOf(await store.worklist.codes(response.locals.user), catalog().terminology));
   });
 
   app.get('/worklist/findings', reader, async (request, response: UserResponse) => {

@@ -1,8 +1,18 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
 import type { Cohort } from '../../sources/meds/meds.js';
 import { lastRecordOf, type Timeline } from '../../timeline/timeline.js';
-import { labelledRows, type Row } from '../labels.js';
+import {
+  ANY_TIME,
+  labelledRows,
+  lastRecordAmong,
+  OUT_OF_PERIOD,
+  type Row,
+  type Source,
+  type Takes,
+} from '../labels.js';
 import type { Example } from '../task.js';
 import type { Definition, Outcome } from './definition.js';
 import { indexTimesOf } from './index-times.js';
@@ -95,83 +105,121 @@ function rulesOf(definition: Definition, outcome: Outcome, endOfData: number): R
   ];
 }
 
-/** A cohort's rows, a person's together: from its label files where it has them, and else by the task's rules. */
+type EndOfData = () => number | Promise<number>;
+
+/** One outcome's rows of each person in turn, and the count of who was left with none. */
+async function outcomeReader(
+  source: Source,
+  definition: Definition,
+  [code, outcome]: [string, Outcome],
+  endOfData: EndOfData,
+): Promise<{ rowsOf(timeline: Timeline, takes: Takes): Row[]; attrition(everyone?: readonly Timeline[]): Attrition }> {
+  const labelled = await labelledRows(source, outcome.labelFolder, definition.horizonDays);
+  if (!labelled && outcome.labelFolder && definition.indexDates.length === 0) {
+    throw new ForechartError(
+      'invalid-input',
+      `${source.dir} has no labels in tasks/${outcome.labelFolder}, and the task has no indexDates to derive them from. Without a labelFolder, each person's visits are used`,
+    );
+  }
+  const rules = labelled
+    ? [...cohortRules(definition), notYetDiagnosed, ...gapRules(definition)]
+    : rulesOf(definition, outcome, await endOfData());
+  const removed = new Map<string, { step: number; people: number }>();
+  rules.forEach(({ listedAs }, step) => listedAs && removed.set(listedAs, { step, people: 0 }));
+  const inGap = gapName(definition);
+  const counts = { people: 0, rows: 0, onsets: 0, disagreements: 0, rowsInGap: 0 };
+  let cases = 0;
+
+  return {
+    rowsOf(timeline, takes) {
+      const onset = onsetOf(outcome, timeline);
+      const occursAfter = (at: number): boolean => onset <= windowOf(definition, at).end;
+      const all = labelled
+        ? (labelled.get(timeline.patientId) ?? [])
+        : indexTimesOf(definition, timeline).map((at) => ({ at, occurred: occursAfter(at) }));
+      let furthest =
+        all.length > 0
+          ? { step: -1, rule: OUT_OF_PERIOD }
+          : { step: -2, rule: labelled ? 'not in the label files' : 'no visit' };
+      const kept = all.filter((row) => {
+        if (!takes(row.at)) return false;
+        let rule: ReturnType<Rule['fault']>;
+        const step = rules.findIndex(({ fault }) => (rule = fault(timeline, row, onset)));
+        counts.rowsInGap += Number(rule === inGap);
+        if (rule && step >= furthest.step) furthest = { step, rule };
+        return !rule;
+      });
+      counts.people++;
+      counts.rows += kept.length;
+      counts.onsets += kept.filter(({ occurred }) => occurred).length;
+      counts.disagreements += kept.filter(({ at, occurred }) => occurred !== occursAfter(at)).length;
+      cases += Number(kept.some(({ occurred }) => occurred));
+      if (kept.length === 0)
+        removed.set(furthest.rule, { step: furthest.step, people: (removed.get(furthest.rule)?.people ?? 0) + 1 });
+      return kept;
+    },
+    attrition(everyone) {
+      const steps = [...removed]
+        .sort(([, a], [, b]) => a.step - b.step)
+        .map(([rule, { people }]) => ({ rule, people }));
+      return {
+        cohort: source.name,
+        outcome: code,
+        labels: labelled
+          ? `tasks/${outcome.labelFolder}`
+          : `the task's rules${outcome.labelFolder ? ` (it has no tasks/${outcome.labelFolder})` : ''}`,
+        ...counts,
+        removed: steps,
+        shortfall: everyone && shortfallOf(definition, outcome, everyone, { cases, rows: counts.rows, removed: steps }),
+      };
+    },
+  };
+}
+
+export interface OnsetReader {
+  /** A person's rows, by time: from the label files where there are any, and else by the task's rules. */
+  examplesOf(timeline: Timeline, takes?: Takes): Omit<OnsetExample, 'split'>[];
+  /** By outcome, of those read so far. Given their charts, it also says why there are too few onsets. */
+  attrition(everyone?: readonly Timeline[]): Attrition[];
+}
+
+export async function onsetReader(source: Source, definition: Definition, endOfData: EndOfData): Promise<OnsetReader> {
+  const readers: Awaited<ReturnType<typeof outcomeReader>>[] = [];
+  for (const entry of Object.entries(definition.outcomes))
+    readers.push(await outcomeReader(source, definition, entry, endOfData));
+  return {
+    examplesOf(timeline, takes = ANY_TIME) {
+      const examples = new Map<number, Omit<OnsetExample, 'split'>>();
+      readers.forEach((reader, label) => {
+        for (const { at, occurred } of reader.rowsOf(timeline, takes)) {
+          if (!examples.has(at)) examples.set(at, { timeline, at, truth: [] });
+          examples.get(at)!.truth[label] = occurred;
+        }
+      });
+      return [...examples.values()].sort((a, b) => a.at - b.at);
+    },
+    attrition: (everyone) => readers.map((reader) => reader.attrition(everyone)),
+  };
+}
+
+/** A cohort's rows, a person's together. */
 export async function readOnsetExamples(
   cohort: Cohort,
   definition: Definition,
 ): Promise<{ examples: OnsetExample[]; attrition: Attrition[] }> {
-  const people = [...cohort.splits].flatMap(([split, timelines]) =>
-    timelines.map((timeline) => ({ split, timeline, examples: new Map<number, OnsetExample>() })),
+  const everyone = [...cohort.splits.values()].flat();
+  const reader = await onsetReader(cohort, definition, () => lastRecordAmong(everyone));
+  const examples = [...cohort.splits].flatMap(([split, people]) =>
+    people.flatMap((timeline) => reader.examplesOf(timeline).map((example) => ({ ...example, split }))),
   );
-  const endOfData = people.reduce((end, { timeline }) => Math.max(end, lastRecordOf(timeline)), -Infinity);
+  return { examples, attrition: reader.attrition(everyone) };
+}
 
-  const attrition: Attrition[] = [];
-  for (const [label, [code, outcome]] of Object.entries(definition.outcomes).entries()) {
-    const labelled = await labelledRows(cohort, outcome.labelFolder);
-    if (!labelled && outcome.labelFolder && definition.indexDates.length === 0) {
-      throw new ForechartError(
-        'invalid-input',
-        `${cohort.dir} has no labels in tasks/${outcome.labelFolder}, and the task has no indexDates to derive them from. Without a labelFolder, each person's visits are used`,
-      );
-    }
-    const rules = labelled
-      ? [...cohortRules(definition), notYetDiagnosed, ...gapRules(definition)]
-      : rulesOf(definition, outcome, endOfData);
-    const removed = new Map<string, { step: number; people: number }>();
-    rules.forEach(({ listedAs }, step) => listedAs && removed.set(listedAs, { step, people: 0 }));
-    const inGap = gapName(definition);
-    const cases = new Set<Timeline>();
-    let [rowCount, onsets, disagreements, rowsInGap] = [0, 0, 0, 0];
-
-    for (const { split, timeline, examples } of people) {
-      const onset = onsetOf(outcome, timeline);
-      const occursAfter = (at: number): boolean => onset <= windowOf(definition, at).end;
-      const rows = labelled
-        ? (labelled.get(timeline.patientId) ?? [])
-        : indexTimesOf(definition, timeline).map((at) => ({ at, occurred: occursAfter(at) }));
-      let furthest: { step: number; rule: string } | undefined = {
-        step: -1,
-        rule: labelled ? 'not in the label files' : 'no visit',
-      };
-      for (const row of rows) {
-        let rule: ReturnType<Rule['fault']>;
-        const step = rules.findIndex(({ fault }) => (rule = fault(timeline, row, onset)));
-        if (rule) {
-          rowsInGap += Number(rule === inGap);
-          if (furthest && step >= furthest.step) furthest = { step, rule };
-          continue;
-        }
-        furthest = undefined;
-        if (!examples.has(row.at)) examples.set(row.at, { timeline, split, at: row.at, truth: [] });
-        examples.get(row.at)!.truth[label] = row.occurred;
-        rowCount++;
-        onsets += Number(row.occurred);
-        if (row.occurred) cases.add(timeline);
-        disagreements += Number(row.occurred !== occursAfter(row.at));
-      }
-      if (furthest)
-        removed.set(furthest.rule, { step: furthest.step, people: (removed.get(furthest.rule)?.people ?? 0) + 1 });
-    }
-    const steps = [...removed].sort(([, a], [, b]) => a.step - b.step).map(([rule, { people }]) => ({ rule, people }));
-    attrition.push({
-      cohort: cohort.name,
-      outcome: code,
-      labels: labelled
-        ? `tasks/${outcome.labelFolder}`
-        : `the task's rules${outcome.labelFolder ? ` (it has no tasks/${outcome.labelFolder})` : ''}`,
-      people: people.length,
-      removed: steps,
-      rows: rowCount,
-      onsets,
-      disagreements,
-      rowsInGap,
-      shortfall: shortfallOf(
-        definition,
-        outcome,
-        people.map(({ timeline }) => timeline),
-        { cases: cases.size, rows: rowCount, removed: steps },
-      ),
-    });
-  }
-  return { examples: people.flatMap(({ examples }) => [...examples.values()].sort((a, b) => a.at - b.at)), attrition };
+/** A starter's index dates are its public cohort's. Where none of its label files are, each person's visits stand in. */
+export function forSite(definition: Definition, inputs: readonly Pick<Source, 'dir'>[]): Definition {
+  const outcomes = Object.entries(definition.outcomes);
+  const isThere = (folder: string): boolean => inputs.some(({ dir }) => existsSync(join(dir, 'tasks', folder)));
+  if (outcomes.some(([, { labelFolder }]) => labelFolder && isThere(labelFolder))) return definition;
+  const unlabelled = outcomes.map(([code, outcome]) => [code, { ...outcome, labelFolder: undefined }] as const);
+  return { ...definition, indexDates: [], outcomes: Object.fromEntries(unlabelled) };
 }

@@ -2,8 +2,16 @@ import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS, YEAR_MS } from '../../platform/time.js';
 import type { Environment } from '../../sources/environment/environment.js';
 import type { Cohort } from '../../sources/meds/meds.js';
-import { firstRecordOf, lastRecordOf, type Timeline, type Visit } from '../../timeline/timeline.js';
-import { labelledRows, type Row } from '../labels.js';
+import { firstRecordOf, type Timeline, type Visit } from '../../timeline/timeline.js';
+import {
+  ANY_TIME,
+  labelledRows,
+  lastRecordAmong,
+  OUT_OF_PERIOD,
+  type Row,
+  type Source,
+  type Takes,
+} from '../labels.js';
 import type { Example } from '../task.js';
 import { type CohortTest, cohortTests } from './cohort.js';
 import type { Definition } from './definition.js';
@@ -52,9 +60,8 @@ function indexTimesOf({ indexEveryMonths }: Definition, timeline: Timeline): num
  * The tests that a row passes if its label can be had from the person's visits. None of them favours either label: were the
  * outcome itself to count as follow-up, a model would learn that those who are seldom seen are at high risk.
  */
-function followUpTests(definition: Definition, people: readonly Timeline[]): CohortTest[] {
+function followUpTests(definition: Definition, endOfData: number): CohortTest[] {
   const { horizonDays, graceDays } = definition;
-  const endOfData = people.reduce((end, timeline) => Math.max(end, lastRecordOf(timeline)), -Infinity);
   const mustBeSeenAt = (at: number): number => at + (horizonDays - (graceDays ?? 0) - 1) * DAY_MS;
   const has = (which: 'sure' | 'unsure', timeline: Timeline, at: number): boolean =>
     inHorizon(usesOf(definition, timeline)[which], definition, at).length > 0;
@@ -80,56 +87,78 @@ function derivedRows(definition: Definition, timeline: Timeline): Row[] {
   return indexTimesOf(definition, timeline).map((at) => ({ at, occurred: inHorizon(sure, definition, at).length > 0 }));
 }
 
-/** A cohort's rows, a person's together: from its label files where it has them, and else by the task's rules. */
+export interface WarningReader {
+  /** A person's rows: from the label files where there are any, and else by the task's rules. */
+  examplesOf(timeline: Timeline, takes?: Takes): (Example & Row)[];
+  /** Of those read so far. Throws if most outcomes could not be told. */
+  attrition(): Attrition;
+}
+
+export async function warningReader(
+  source: Source,
+  definition: Definition,
+  environment: Environment,
+  endOfData: () => number | Promise<number>,
+): Promise<WarningReader> {
+  const { labelFolder, settings } = definition.outcome;
+  const labelled = await labelledRows(source, labelFolder, definition.horizonDays);
+  if (!labelled && settings.length === 0) {
+    throw new ForechartError('invalid-input', `${source.dir} has no labels in tasks/${labelFolder}`);
+  }
+  const { person, disease, site } = cohortTests(definition, environment);
+  const tests = [...person, ...disease, ...site, ...(labelled ? [] : followUpTests(definition, await endOfData()))];
+  const steps = [
+    labelled ? 'not in the label files' : 'with no record',
+    OUT_OF_PERIOD,
+    ...tests.map(({ name }) => name),
+  ];
+  const removed = steps.map((rule) => ({ rule, people: 0 }));
+  const counts = { people: 0, rows: 0, outcomes: 0, unranked: 0 };
+
+  return {
+    examplesOf(timeline, takes = ANY_TIME) {
+      const all = labelled ? (labelled.get(timeline.patientId) ?? []) : derivedRows(definition, timeline);
+      let furthest = Math.sign(all.length);
+      const kept = all.filter(({ at }) => {
+        if (!takes(at)) return false;
+        const failed = tests.findIndex(({ passes }) => !passes(timeline, at));
+        counts.unranked += Number(tests[failed]?.name === UNRANKED);
+        furthest = Math.max(furthest, failed + 2);
+        return failed < 0;
+      });
+      counts.people++;
+      counts.rows += kept.length;
+      counts.outcomes += kept.filter(({ occurred }) => occurred).length;
+      if (kept.length === 0) removed[furthest]!.people++;
+      return kept.map((row) => ({ ...row, timeline }));
+    },
+    attrition() {
+      if (counts.unranked > counts.outcomes) {
+        throw new ForechartError(
+          'invalid-input',
+          `In ${source.name}, ${counts.unranked} rows may have the outcome and only ${counts.outcomes} surely do, since its visits' diagnoses have no ranks. ` +
+            'Add a rank column, or if each diagnosis of a visit is a reason for it, set "unranked": "primary" in the task file',
+        );
+      }
+      const labels = labelled ? `tasks/${labelFolder}` : "the task's rules";
+      return { cohort: source.name, labels, ...counts, removed: removed.filter((step) => step.people > 0) };
+    },
+  };
+}
+
+/** A cohort's rows, a person's together. */
 export async function readWarningExamples(
   cohort: Cohort,
   definition: Definition,
   environment: Environment,
 ): Promise<{ examples: WarningExample[]; attrition: Attrition }> {
-  const { labelFolder, settings } = definition.outcome;
-  const labelled = await labelledRows(cohort, labelFolder);
-  if (!labelled && settings.length === 0) {
-    throw new ForechartError('invalid-input', `${cohort.dir} has no labels in tasks/${labelFolder}`);
-  }
-  const people = [...cohort.splits.values()].flat();
-  const { person, disease, site } = cohortTests(definition, environment);
-  const tests = [...person, ...disease, ...site, ...(labelled ? [] : followUpTests(definition, people))];
-  const steps = [labelled ? 'not in the label files' : 'with no record', ...tests.map(({ name }) => name)];
-  const removed = steps.map((rule) => ({ rule, people: 0 }));
-
-  const examples: WarningExample[] = [];
-  let unranked = 0;
-  for (const [split, timelines] of cohort.splits) {
-    for (const timeline of timelines) {
-      let furthest = 0;
-      for (const row of labelled ? (labelled.get(timeline.patientId) ?? []) : derivedRows(definition, timeline)) {
-        const failed = tests.findIndex(({ passes }) => !passes(timeline, row.at));
-        if (failed < 0) examples.push({ ...row, timeline, split });
-        unranked += Number(tests[failed]?.name === UNRANKED);
-        furthest = Math.max(furthest, failed < 0 ? Infinity : failed + 1);
-      }
-      if (furthest < Infinity) removed[furthest]!.people++;
-    }
-  }
-
-  const outcomes = examples.filter(({ occurred }) => occurred).length;
-  if (unranked > outcomes) {
-    throw new ForechartError(
-      'invalid-input',
-      `In ${cohort.name}, ${unranked} rows may have the outcome and only ${outcomes} surely do, since its visits' diagnoses have no ranks. ` +
-        'Add a rank column, or if each diagnosis of a visit is a reason for it, set "unranked": "primary" in the task file',
-    );
-  }
-  const attrition = {
-    cohort: cohort.name,
-    labels: labelled ? `tasks/${labelFolder}` : "the task's rules",
-    people: people.length,
-    removed: removed.filter((step) => step.people > 0),
-    rows: examples.length,
-    outcomes,
-    unranked,
-  };
-  return { examples, attrition };
+  const reader = await warningReader(cohort, definition, environment, () =>
+    lastRecordAmong([...cohort.splits.values()].flat()),
+  );
+  const examples = [...cohort.splits].flatMap(([split, people]) =>
+    people.flatMap((timeline) => reader.examplesOf(timeline).map((example) => ({ ...example, split }))),
+  );
+  return { examples, attrition: reader.attrition() };
 }
 
 /** Rows, by the task's rules, of people who are not in its cohort but could be: they lack only the disease. */
@@ -139,7 +168,7 @@ export function outsiderExamples(
   environment: Environment,
 ): (Example & Row)[] {
   const { person, site } = cohortTests(definition, environment);
-  const tests = [...person, ...site, ...followUpTests(definition, people)];
+  const tests = [...person, ...site, ...followUpTests(definition, lastRecordAmong(people))];
   return people.flatMap((timeline) =>
     derivedRows(definition, timeline)
       .filter(({ at }) => tests.every(({ passes }) => passes(timeline, at)))

@@ -24,7 +24,7 @@ import { missingCut } from './thresholds.js';
 
 const MIN_PEOPLE_PER_TOKEN = 20;
 /** The fewest visits at or above a threshold. */
-const MIN_VISITS = 10;
+export const MIN_COMPANION_VISITS = 10;
 
 interface Coded extends Example {
   readonly features: readonly Feature[];
@@ -103,7 +103,7 @@ export function withCompanions(
       const { positives, negatives } = bySetting[setting]![i]!;
       const calibrated = (margins: number[]): number[] => margins.map((margin) => calibrate(curve, margin));
       const outcomes = { positives: calibrated(positives), negatives: calibrated(negatives) };
-      const missing = missingCut(outcomes, { precision }, MIN_VISITS);
+      const missing = missingCut(outcomes, { precision }, MIN_COMPANION_VISITS);
       return missing ? { missing } : {};
     };
     const { prevalence, treatedBy } = fits[i]!;

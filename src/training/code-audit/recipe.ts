@@ -44,6 +44,15 @@ const labelSchema = z
 /** A stated precision, or a fixed probability. */
 const ruleSchema = z.union([z.strictObject({ precision: share }), z.strictObject({ probability: share })]);
 
+export const thresholdRulesSchema = z
+  .strictObject({
+    missing: ruleSchema.default({ precision: 0.85 }),
+    unsupported: ruleSchema.default({ precision: 0.95 }),
+    minVisits: count.default(20),
+  })
+  .prefault({});
+export const companionPrecisionSchema = share.default(0.75);
+
 export const auditRecipeSchema = z
   .strictObject({
     task: z.literal('code-audit'),
@@ -57,13 +66,7 @@ export const auditRecipeSchema = z
     /** Cohorts whose diagnoses no coder assigned, beside the public surveys. */
     surveys: z.array(z.string()).default([]),
     folds: z.int().min(2).default(5),
-    thresholds: z
-      .strictObject({
-        missing: ruleSchema.default({ precision: 0.85 }),
-        unsupported: ruleSchema.default({ precision: 0.95 }),
-        minVisits: count.default(20),
-      })
-      .prefault({}),
+    thresholds: thresholdRulesSchema,
 
     penalties: z
       .strictObject({ shared: penalty, stay: penalty, paper: z.number().positive().default(30) })
@@ -116,7 +119,7 @@ export const auditRecipeSchema = z
         cohorts: z.array(z.string()).min(1),
         minPeople: count.default(50),
         maxFeatures: count.default(30),
-        precision: share.default(0.75),
+        precision: companionPrecisionSchema,
         /** Categories that name one condition, or imply each other. None is evidence for another. */
         kin: z.array(z.array(category).min(2)).default([]),
       })

@@ -1,4 +1,5 @@
 import type { AuditBundle } from '../../bundle/code-audit.js';
+import { companionRecorder, mainRecorder } from '../../evaluation/audit-scores.js';
 import { auditFigures, companionFigures } from '../../evaluation/code-audit.js';
 import type { Report } from '../../evaluation/evaluate.js';
 import { ForechartError } from '../../platform/errors.js';
@@ -6,6 +7,7 @@ import { groupBy } from '../../platform/groups.js';
 import type { Cohort } from '../../sources/meds/meds.js';
 import { type AuditExample, noLabelsError, ownDiagnoses, readAuditExamples } from '../../tasks/code-audit.js';
 import type { NetworkRun } from '../networks.js';
+import { heldOutOf } from '../splits.js';
 import { withCompanions } from './companions.js';
 import { fitCodeAudit, withoutTuning } from './fit.js';
 import { foldsByPerson } from './folds.js';
@@ -90,22 +92,18 @@ export async function trainAudit(
     notes.push(`It has no companion labels: they are learnt from ${recipe.companions.cohorts.join(', ')}.`);
   }
 
-  const unreported = cohorts.filter(({ splits }) => !splits.has('held_out')).map(({ name }) => name);
+  const unreported = cohorts.filter((cohort) => !heldOutOf(cohort)).map(({ name }) => name);
   const byCohort = groupBy(withoutTuning(examples), ({ cohort }) => cohort);
   const reports = [...byCohort].flatMap(([cohort, own]) => {
     if (!unreported.includes(cohort)) return [];
     notes.push(
       `${cohort} has no held_out split. Its folds also set the calibration and thresholds, so they do not test them.`,
     );
-    const figures = auditFigures(
-      bundle.description,
-      own,
-      own.map((example) => fit.outOfFold.get(example)!),
-    );
-    const companions = companionFigures(
-      bundle,
-      stays.filter((stay) => stay.cohort === cohort),
-    );
+    const [ofMain, ofCompanions] = [mainRecorder(bundle.description), companionRecorder(bundle)];
+    for (const example of own) ofMain.add(example, { probabilities: fit.outOfFold.get(example)!, outOfRange: [] });
+    for (const stay of stays) if (stay.cohort === cohort) ofCompanions.add(stay);
+    const figures = auditFigures(bundle.description, ofMain.done());
+    const companions = companionFigures(bundle.description, ofCompanions.done());
     return { cohort, split: `${recipe.folds} folds by person`, ...figures, ...(companions && { companions }) };
   });
   const train = examples.filter(({ split }) => split === 'train');

@@ -51,7 +51,6 @@ export function nextVisitCardText({ description }: NextVisitBundle, record: Next
         ? 'Of the visit itself it sees only the diagnoses entered so far, for which a second network ranks what else will be added.'
         : 'It sees nothing of the visit itself.',
     ),
-    subgroups: true,
     pretraining: record.pretraining,
     development: formatBlends(record),
     rows: 'visits',

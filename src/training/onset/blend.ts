@@ -96,22 +96,30 @@ const AGE_BANDWIDTH = 4;
 /** A risk factor that fewer of the training people have is one that the model has not learnt. */
 const MIN_SHARE_SEEN = 0.005;
 
+/** The mean risk of the rows near each age. An unknown age is NaN. */
+export function usualRiskByAge(ages: readonly number[], risks: ArrayLike<number>): number[] {
+  return Array.from({ length: OLDEST / AGE_STEP + 1 }, (_, step) => {
+    let [sum, total] = [0, 0];
+    ages.forEach((age, row) => {
+      // The kernel's tails are long, so that an age which nobody has takes after the nearest.
+      const weight = Number.isNaN(age) ? 1e-12 : 1 / (1 + ((age - step * AGE_STEP) / AGE_BANDWIDTH) ** 6);
+      sum += weight * risks[row]!;
+      total += weight;
+    });
+    return rounded(sum / total);
+  });
+}
+
 export function describeLabel(blend: readonly Fitted[], data: OnsetData, index: number, outcome: Outcome): OnsetLabel {
   const tuning = casesOf(blend, data, 'tuning', index);
   const all = [...casesOf(blend, data, 'train', index), ...tuning];
   const curve = fitCurve(tuning, all);
   const risks = all.map(({ margin }) => calibrate(curve, margin));
 
-  const usualRisk = Array.from({ length: OLDEST / AGE_STEP + 1 }, (_, step) => {
-    let [sum, total] = [0, 0];
-    all.forEach(({ age }, row) => {
-      // The kernel's tails are long, so that an age which nobody has takes after the nearest.
-      const weight = age === undefined ? 1e-12 : 1 / (1 + ((age - step * AGE_STEP) / AGE_BANDWIDTH) ** 6);
-      sum += weight * risks[row]!;
-      total += weight;
-    });
-    return rounded(sum / total);
-  });
+  const usualRisk = usualRiskByAge(
+    all.map(({ age = NaN }) => age),
+    risks,
+  );
 
   const descending = tuning.map(({ margin }) => calibrate(curve, margin)).sort((a, b) => b - a);
   const isSeen = (codes: readonly string[]): boolean => {

@@ -1,10 +1,9 @@
 import type { OnsetBundle } from '../../bundle/onset.js';
-import type { Report } from '../../evaluation/evaluate.js';
-import { evaluateOnset } from '../../evaluation/onset.js';
+import type { Report, ReportOptions } from '../../evaluation/evaluate.js';
 import type { Cohort } from '../../sources/meds/meds.js';
 import { type Attrition, type OnsetExample, readOnsetExamples } from '../../tasks/onset/examples.js';
 import type { NetworkRun } from '../networks.js';
-import { splitPeople } from '../splits.js';
+import { heldOutReports, splitPeople } from '../splits.js';
 import type { Candidate } from './blend.js';
 import { prepareData } from './data.js';
 import { fitOnset } from './fit.js';
@@ -20,7 +19,7 @@ export interface OnsetRecord {
   readonly notes: readonly string[];
 }
 
-export interface OnsetRun extends NetworkRun {
+export interface OnsetRun extends NetworkRun, ReportOptions {
   /** Told before any fitting, so that a cohort which the rules empty shows why. */
   readonly onAttrition?: (attrition: readonly Attrition[]) => void;
 }
@@ -51,18 +50,7 @@ export async function trainOnset(
     .filter((learners) => learners.length !== kept.length || learners.some((name) => !kept.includes(name)))
     .map(bundleOf);
 
-  const reports: Report[] = [];
-  for (const { cohort, examples } of read) {
-    const heldOut = examples.filter(({ split }) => split === 'held_out');
-    if (heldOut.length === 0) continue;
-    run.progress('Scoring held_out', 0, 1);
-    reports.push({
-      cohort: cohort.name,
-      split: 'held_out',
-      ...(await evaluateOnset(bundle, heldOut, run.engine, others)),
-    });
-    run.progress('Scoring held_out', 1, 1);
-  }
+  const reports = await heldOutReports(bundle, cohorts, { ...run, others });
   const rows = data.train.examples.length;
   return { bundle, record: { recipe, people: data.people, rows, attrition, candidates, reports, notes } };
 }

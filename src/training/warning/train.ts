@@ -1,12 +1,13 @@
 import type { WarningBundle } from '../../bundle/warning.js';
-import type { Report } from '../../evaluation/evaluate.js';
-import { evaluateWarning } from '../../evaluation/warning/evaluate.js';
+import type { Report, ReportOptions } from '../../evaluation/evaluate.js';
 import { nonTemporal } from '../../features/temporal/declared.js';
 import type { Environment } from '../../sources/environment/environment.js';
 import { NO_ENVIRONMENT } from '../../sources/environment/load.js';
 import type { Cohort } from '../../sources/meds/meds.js';
 import { type Attrition, readWarningExamples } from '../../tasks/warning/examples.js';
+import { startEngine } from '../../tensor/engine.js';
 import type { Progress } from '../progress.js';
+import { heldOutReports } from '../splits.js';
 import { bundleOf } from './bundle.js';
 import { prepareData } from './data.js';
 import { eliminate, type Elimination, importanceOf, withoutSelection } from './elimination.js';
@@ -36,7 +37,7 @@ export interface WarningRecord {
   readonly notes: readonly string[];
 }
 
-export interface WarningRun {
+export interface WarningRun extends ReportOptions {
   readonly progress: Progress;
   readonly environment?: Environment;
   /** Told before any fitting, so that a cohort which the rules empty shows why. */
@@ -47,7 +48,7 @@ export interface WarningRun {
 export async function trainWarning(
   cohorts: readonly Cohort[],
   recipe: WarningRecipe,
-  { progress, environment = NO_ENVIRONMENT, onWarningAttrition }: WarningRun,
+  { progress, environment = NO_ENVIRONMENT, onWarningAttrition, settings, nameOf }: WarningRun,
 ): Promise<{ bundle: WarningBundle; record: WarningRecord }> {
   const { warning, seed } = recipe;
   const read = [];
@@ -91,16 +92,10 @@ export async function trainWarning(
       : { name: `all ${table.declared.features.length} features`, fit: whole },
     ...(conventional ? [{ name: 'no temporal features', fit: conventional }] : []),
   ].map(({ name, fit }) => ({ name, auroc: fit.auroc, bundle: bundleOf(recipe, data, fit) }));
-  const isHeldOut = ({ split }: { split: string }): boolean => split === 'held_out';
-  const reports = read.flatMap(({ cohort, examples }): Report[] => {
-    if (!examples.some(isHeldOut)) return [];
-    progress('Scoring held_out', 0, 1);
-    const population = { examples: examples.filter(isHeldOut), people: cohort.splits.get('held_out')! };
-    const figures = evaluateWarning(bundle, rivals, population, environment);
-    progress('Scoring held_out', 1, 1);
-    return [{ cohort: cohort.name, split: 'held_out', ...figures }];
-  });
-  const tested = recipe.groupTable ? rows.filter(isHeldOut) : [];
+  // An early warning is scored in place, and never starts the engine.
+  const engine = startEngine({ device: 'cpu' });
+  const reports = await heldOutReports(bundle, cohorts, { engine, progress, environment, rivals, settings, nameOf });
+  const tested = recipe.groupTable ? rows.filter(({ split }) => split === 'held_out') : [];
   const groups = groupTable(trials[0]!, table, tested, { warning, seed, environment, panels, progress });
 
   const record = {

@@ -14,6 +14,11 @@ const figure = maybe(z.number());
 const figures = z.record(z.string(), figure).catch({});
 const number = z.number();
 const bands = listOf(z.object({ from: number, to: number, cases: number, predicted: number, observed: number }));
+const reportBands = listOf(
+  z
+    .object({ from: number, to: number, rows: number, predicted: number, observed: z.object({ value: number }) })
+    .transform(({ rows, observed, ...band }) => ({ ...band, cases: rows, observed: observed.value })),
+);
 const areas = { auroc: figure, auprc: figure };
 
 const THIS_MODEL = 'This model';
@@ -75,10 +80,17 @@ const onset = z
       z.object({ label: z.string(), rows: figure, onsets: figure, expectedOverObserved: figure, ...areas }),
     ),
     comparison: listOf(z.object({ name: z.string(), aurocs: z.array(figure) })),
+    validation: maybe(
+      z.object({
+        outcomes: z.array(maybe(z.object({ figures: z.object({ calibration: z.object({ bands: reportBands }) }) }))),
+      }),
+    ),
   })
-  .transform(({ outcomes, comparison }): Figures => ({
-    // The report has no bands, but it gives the mean risk beside the share that had the onset.
-    calibration: outcomes.flatMap(({ label, rows = 0, onsets, expectedOverObserved }) => {
+  .transform(({ outcomes, comparison, validation }): Figures => ({
+    // Where the report has no bands, it still gives the mean risk beside the share that had the onset.
+    calibration: outcomes.flatMap(({ label, rows = 0, onsets, expectedOverObserved }, index) => {
+      const own = validation?.outcomes[index]?.figures.calibration.bands;
+      if (own) return { name: label, bands: own };
       const observed = share(onsets, rows);
       if (observed === undefined || expectedOverObserved === undefined) return [];
       return {

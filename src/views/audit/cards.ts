@@ -1,3 +1,5 @@
+import { settingKey } from '../../bundle/format.js';
+import { isStarterFor } from '../../findings/finding.js';
 import type { AuditReport } from '../../findings/audit/code-audit.js';
 import type { AuditFinding, BrokenRule, Uncoded, Undocumented, Unsupported } from '../../findings/audit/finding.js';
 import { releaseCaveat } from '../../findings/edits/index.js';
@@ -216,12 +218,12 @@ export function codeAuditCards(
   }
 
   const names = notAssessed.map(({ name }) => name);
-  const caveats = (withModel: boolean): string[] => [
+  const caveats = (withModel: boolean, outcomes: readonly string[] = []): string[] => [
     describeNotAssessed(names),
     escapeMarkdown(
-      describeLimits(withModel ? limits : { ...limits, outOfRange: [] }, { starter: withModel && model.starter }).join(
-        ' ',
-      ),
+      describeLimits(withModel ? limits : { ...limits, outOfRange: [] }, {
+        starter: withModel && isStarterFor(model, outcomes),
+      }).join(' '),
     ),
   ];
   if (findings.length === 0 && notAssessed.some(({ isLost }) => isLost)) {
@@ -239,6 +241,7 @@ export function codeAuditCards(
         ? `${more} more ${more === 1 ? 'finding is' : 'findings are'} on the worklist.`
         : '';
     const usesModel = 'probability' in finding && finding.probability !== undefined;
-    return viewOf(finding, coderCard(finding, context, [...caveats(usesModel), overflow]));
+    const outcome = settingKey(finding.code, audited.stay.inpatient);
+    return viewOf(finding, coderCard(finding, context, [...caveats(usesModel, [outcome]), overflow]));
   });
 }

@@ -2,7 +2,7 @@
 
 import { formatPercent, formatScore } from '../../evaluation/table.js';
 import type { ClusterFigures, Discovery, DraftFigures } from '../../training/discovery/discover.js';
-import { type Markup, markup } from './markup.js';
+import { type Markup, markup } from '../markup.js';
 import { plotFigure } from './plot.js';
 import { componentTable, describeDropped, describeFit, modelTable, NO_DRAFTS, type Table } from './summary.js';
 

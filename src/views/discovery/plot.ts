@@ -3,22 +3,13 @@
 import type { Plot } from '../../training/discovery/clusters.js';
 import type { ClusterFigures } from '../../training/discovery/discover.js';
 import { durationOf, quantileOf, unitOf } from '../../training/discovery/grid.js';
-import { type Markup, markup } from './markup.js';
+import { type Markup, markup } from '../markup.js';
+import { ticksOver } from '../ticks.js';
 
 const [WIDTH, HEIGHT] = [320, 200];
 const AREA = { left: 40, right: WIDTH - 12, top: 8, bottom: HEIGHT - 38 };
 /** The share of the segments' values that may fall outside the plot at each end, so that an outlier does not flatten it. */
 const OUTLYING_SHARE = 0.02;
-
-/** Round values, from at or below `low` to at or above `high`. */
-function ticksOver(low: number, high: number): number[] {
-  const rough = (high - low || Math.abs(high) || 1) / 5;
-  const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough)!;
-  const first = Math.floor(low / step);
-  const length = Math.max(2, Math.ceil(high / step) - first + 1);
-  return Array.from({ length }, (_, index) => Number(((first + index) * step).toPrecision(10)));
-}
 
 export function plotFigure({ name, unit, counted, usual, middle, lines }: Plot, cluster: ClusterFigures): Markup {
   const { steps, start, end } = cluster;
