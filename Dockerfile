@@ -9,6 +9,7 @@ WORKDIR /build
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
+COPY scripts/build-web.js scripts/
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 # The WebAssembly fallback and other systems' binaries are of no use in an image.

@@ -51,4 +51,19 @@ export default tseslint.config(
   },
   { files: ['test/**'], rules: { '@typescript-eslint/no-explicit-any': 'off' } },
   layerRules,
+  {
+    files: ['src/web/**'],
+    rules: {
+      // It runs in a browser. Chart text reaches the page only as text.
+      'no-restricted-imports': [
+        'error',
+        {
+          patterns: [
+            { regex: `^(\\.\\./)+(${LAYERS.join('|')})/`, allowTypeImports: true, message: 'web/ imports only types.' },
+          ],
+        },
+      ],
+      'no-restricted-syntax': ['error', '[name=/^(dangerouslySetInnerHTML|innerHTML|outerHTML|insertAdjacentHTML)$/]'],
+    },
+  },
 );

@@ -1,4 +1,4 @@
-// Times the app's API over HTTP: a chart of 20,000 resources, and the use of a million cards.
+// Times the app, over HTTP and in Chromium: a chart of 20,000 resources, 100,000 findings, and the use of a million cards.
 // The sample FHIR server runs in the same process, so its time counts too.
 
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -8,6 +8,8 @@ import Database from 'libsql';
 import { startDemo } from '../dist/demo/demo.js';
 import { loadFixtures } from '../dist/demo/fixtures.js';
 import { Store } from '../dist/store/store.js';
+import { timePages } from './app-pages.js';
+import { audit, ENCOUNTERS } from './worklist-audits.js';
 
 const RESOURCES = 20_000;
 const CARDS = 1_000_000;
@@ -74,7 +76,13 @@ async function time(url, token) {
 
 const dataDir = mkdtempSync(join(tmpdir(), 'forechart-bench-'));
 try {
-  await (await Store.open({ dataDir })).close();
+  const store = await Store.open({ dataDir });
+  await store.worklist.recordAll(
+    '',
+    Array.from({ length: ENCOUNTERS }, (_, index) => audit(index)),
+    Date.now(),
+  );
+  await store.close();
   const file = new Database(join(dataDir, 'forechart.db'));
   file.exec(CARDS_SQL);
   file.close();
@@ -88,6 +96,7 @@ try {
     const token = await signIn(demo.url, patient.id);
     for (const path of ['patient', 'patient/history', 'usage', 'icd10cm?q=kidney'])
       await time(`${demo.url}/app/api/${path}`, token);
+    await timePages(demo.url, async () => (await post(`${demo.url}/demo/api/launch`, { patientId: patient.id })).url);
   } finally {
     await demo.close();
   }

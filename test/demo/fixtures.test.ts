@@ -9,7 +9,7 @@ describe.each(['2024-02-29T00:00:00Z', '2031-07-04T13:29:59Z', '2031-07-04T13:30
 
   test('each chart ends within about a day, and nothing lies in the future', () => {
     const fixtures = loadFixtures(now);
-    expect(fixtures).toHaveLength(14);
+    expect(fixtures).toHaveLength(15);
     for (const { resources, encounter } of fixtures) {
       const { start, end = start } = encounter.period;
       expect(Math.max(...instantsIn(resources))).toBeLessThanOrEqual(now);

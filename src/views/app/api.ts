@@ -511,7 +511,6 @@ export interface WorklistPage {
   readonly findings: readonly WorklistRow[];
 }
 
-/** `GET /worklist/findings/{id}`, and the answer to a decision. */
 export interface WorklistFinding extends WorklistRow {
   readonly evidence: readonly Evidence[];
   readonly query?: string;
@@ -524,6 +523,12 @@ export interface WorklistFinding extends WorklistRow {
     readonly reason?: string;
     readonly comment?: string;
   }[];
+}
+
+/** `GET /worklist/findings/{id}`, and the answer to a decision. */
+export interface WorklistDetail extends WorklistFinding {
+  /** Of its assigned and suggested codes, where the release has them. */
+  readonly titles: Readonly<Record<string, string | undefined>>;
 }
 
 /** `POST /worklist/findings/{id}/decision` */

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import type { DemoLaunch, DemoLaunchRequest } from '../../views/app/api.js';
+import { useAction, useLoad } from '../ui/hooks.js';
+import { request } from '../ui/http.js';
+import { Await, Refusal } from '../ui/states.js';
+
+const launchUrl = async (body: DemoLaunchRequest): Promise<string> =>
+  (await request<DemoLaunch>('demo/api/launch', { body })).url;
+
+/** The SMART app in a frame of another site, as an EHR's side panel has it. */
+export function AppPanel({ launch, onClose }: { launch: DemoLaunchRequest; onClose: () => void }): VNode {
+  const loaded = useLoad(() => launchUrl({ ...launch, crossSite: true }), [launch]);
+  const { run, error } = useAction();
+  return (
+    <aside class="app-panel" aria-label="The SMART app">
+      <header class="spread">
+        <h2 class="label">SMART app</h2>
+        <div class="row">
+          <button class="small" onClick={() => run(async () => open(await launchUrl(launch), '_blank', 'noopener'))}>
+            Full screen
+          </button>
+          <button class="small" onClick={onClose}>
+            Close
+          </button>
+        </div>
+      </header>
+      <Refusal error={error} />
+      <Await loaded={loaded} what="Launching">
+        {(url) => <iframe key={url} title="Forechart" src={url} />}
+      </Await>
+    </aside>
+  );
+}
+
+export function Guide(): VNode {
+  return (
+    <aside class="guide stack" aria-label="What this is">
+      <h2>What you are looking at</h2>
+      <p>
+        This page plays a hospital's EHR. Forechart is the server behind it, which reads the chart over FHIR and answers
+        with cards.
+      </p>
+      <ol class="steps">
+        <li>
+          <strong>Open a chart.</strong> The cards give the likely diagnoses, the diseases that may be coming, and who
+          is headed for hospital.
+        </li>
+        <li>
+          <strong>Press “Open in Forechart”.</strong> The app launches here, and shows what raised and lowered each
+          finding, down to the record.
+        </li>
+        <li>
+          <strong>Discharge a patient.</strong> Alice Dummyworth's kidney injury was never coded. The audit finds it,
+          and drafts the query.
+        </li>
+        <li>
+          <strong>Be the coder.</strong> The worklist, at the top, has every audit's findings.
+        </li>
+      </ol>
+      <p class="soft">
+        The patients are invented, and the models are starters trained on public cohorts. The hooks and the SMART
+        handshake are real. All is forgotten when the demo stops.
+      </p>
+    </aside>
+  );
+}
