@@ -18,7 +18,7 @@ import { loadSite, type Site } from './site.js';
 
 const BYTES_A_THREAD = 2 ** 29;
 /** Fewer do not repay the start of a thread. */
-const SHARDS_A_THREAD = 4;
+const SHARDS_A_THREAD = 3;
 
 /** One a core, as far as the memory goes. */
 export function defaultThreads(): number {

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { createWriteStream, existsSync, mkdtempSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { createWriteStream, existsSync, mkdirSync, readdirSync, rmSync, statSync } from 'node:fs';
 import { rename } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -27,7 +27,7 @@ function onSignal(signal: NodeJS.Signals): void {
 export function temporary(path: string): () => void {
   if (doomed.size === 0) {
     process.on('exit', removeDoomed);
-    for (const signal of SIGNALS) process.on(signal, onSignal);
+    for (const signal of SIGNALS) process.prependListener(signal, onSignal);
   }
   doomed.add(path);
   return () => {
@@ -46,8 +46,10 @@ export interface PrivateFolder {
 
 /** A new, `temporary` folder that only its owner can enter. Spilled patient data goes nowhere else. */
 export function privateFolder(parent = tmpdir()): PrivateFolder {
-  const path = mkdtempSync(join(parent, 'forechart-'));
-  return { path, remove: temporary(path) };
+  const path = join(parent, `forechart-${randomUUID()}`);
+  const remove = temporary(path);
+  mkdirSync(path, { mode: 0o700 });
+  return { path, remove };
 }
 
 export function diskFull(folder: string, cause: unknown): ForechartError {

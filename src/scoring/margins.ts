@@ -1,6 +1,7 @@
 import type { StoredColumn } from '../bundle/format.js';
 import { encodeWeights } from '../bundle/onnx.js';
-import { createPredictor, type Predictor, type Weights } from '../learners/predictor.js';
+import { servingPredictor } from '../learners/packed-trees.js';
+import type { Predictor, Weights } from '../learners/predictor.js';
 import type { SparseRow } from '../learners/sparse.js';
 import type { Engine } from '../tensor/engine.js';
 import type { Driver } from './drivers.js';
@@ -12,10 +13,8 @@ export interface Opinion {
 }
 
 export function predictorOf(weights: Weights, columns: readonly StoredColumn[]): Predictor {
-  return createPredictor(
-    weights,
-    Float64Array.from(columns, (column) => column.background ?? 0),
-  );
+  const means = Float64Array.from(columns, (column) => column.background ?? 0);
+  return servingPredictor(weights, means);
 }
 
 export type MarginsOf = (row: SparseRow) => ArrayLike<number> | Promise<ArrayLike<number>>;

@@ -1,6 +1,7 @@
 import type { WarningMember } from '../../bundle/warning.js';
 import { logit } from '../../learners/logistic.js';
-import { createPredictor, type Predictor, shapeOf } from '../../learners/predictor.js';
+import { servingPredictor } from '../../learners/packed-trees.js';
+import { type Predictor, shapeOf } from '../../learners/predictor.js';
 import type { SparseRow } from '../../learners/sparse.js';
 
 /** No forest is surer than this, though all its trees agree. */
@@ -29,7 +30,7 @@ function forestJudge(predictor: Predictor): Judge {
 /** The mean of the members' log-odds. `means` are the training means by column. */
 export function judgeOf(members: readonly WarningMember[], means?: Float64Array): Judge {
   const judges = members.map(({ name, weights }): Judge => {
-    const predictor = createPredictor(weights, means ?? new Float64Array(shapeOf(weights).columns));
+    const predictor = servingPredictor(weights, means ?? new Float64Array(shapeOf(weights).columns));
     if (name === 'forest') return forestJudge(predictor);
     return { margin: (row) => predictor.margins(row)[0]!, shap: (row) => predictor.shap(row, 0) };
   });

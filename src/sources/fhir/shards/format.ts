@@ -14,7 +14,7 @@ import { isGzipped } from './lines.js';
 import { indexMedications } from './medications.js';
 import { DELETIONS_FILE, type Layout, NAMES_FILE, readFhirShard } from './read.js';
 
-const BYTES_A_SHARD = 8 * 2 ** 20;
+const BYTES_A_SHARD = 16 * 2 ** 20;
 /** Less than this does not repay the start of a thread. */
 const BYTES_A_LANE = 32 * 2 ** 20;
 /** More only wait for the disk. */

@@ -155,6 +155,7 @@ class Lane {
       return names.idIn(patientReferenceOf(resource), 'Patient') ?? (isOfAnotherKind(entry) ? UNUSED : only);
     });
     this.#hasPatient ||= entries.some(({ resource }) => resource.resourceType === 'Patient');
+    for (const entry of entries) if (entry.resource.resourceType === 'Medication') this.#putMedication(entry);
 
     const [owner] = owners.keys();
     if (owners.size === 1 && typeof owner === 'string' && (!isBundle || owner === only))
@@ -164,7 +165,6 @@ class Lane {
     for (const [owner, entry] of owners) {
       if (typeof owner === 'string') this.#put(keyOf(owner), textOf({ resourceType: 'Bundle', entry }));
     }
-    for (const entry of entries) if (entry.resource.resourceType === 'Medication') this.#putMedication(entry);
     const unowned = owners.get(undefined)?.filter(({ resource }) => resource.resourceType !== 'Medication') ?? [];
     if (unowned.length > 0)
       this.#setAsideForAll(

@@ -1,16 +1,19 @@
 // Files as lines of ASCII. Such text is copied rather than decoded, and V8 parses it fastest.
 
 import { isAscii } from 'node:buffer';
-import { appendFileSync, createReadStream } from 'node:fs';
-import { pipeline, type Readable } from 'node:stream';
+import { appendFileSync, closeSync, createReadStream, openSync, readSync } from 'node:fs';
+import { pipeline } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
 import { ForechartError } from '../../../platform/errors.js';
 
 /** Of a line, or of a file that is one JSON text. */
 export const MAX_TEXT_BYTES = 256 * 2 ** 20;
-const CHUNK_BYTES = 2 ** 19;
+/** V8 would give a longer string pages of its own, which costs more than copying it. */
+const CHUNK_BYTES = 2 ** 16;
+const CHUNKS_A_TURN = 32;
 const BUFFERED_BYTES = 32 * 2 ** 20;
-const NEWLINE = 10;
+export const NEWLINE = 10;
 
 export const isGzipped = (path: string): boolean => /\.gz$/i.test(path);
 
@@ -22,30 +25,49 @@ export function escapeNonAscii(json: string): string {
   return json.replace(/[\x80-\uffff]/g, (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-function asciiOf(bytes: Buffer): string {
-  const text = bytes.toString('latin1');
-  if (isAscii(bytes)) return text;
-  // Files that were joined have a byte order mark at each joint.
+/** `text` has a character for each byte of UTF-8. Files that were joined have a byte order mark at each joint. */
+function asciiOf(text: string): string {
   return text
     .replace(/^\xef\xbb\xbf/gm, '')
     .replace(/[\x80-\xff]+/g, (run) => escapeNonAscii(Buffer.from(run, 'latin1').toString()));
 }
 
+/** Each chunk takes the place of the last. */
+async function* chunksOf(path: string, start: number, end: number): AsyncGenerator<Buffer> {
+  const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(CHUNK_BYTES)];
+  try {
+    for (let position = start, chunks = 1, length; position < end; position += length, chunks++) {
+      length = readSync(file, buffer, 0, Math.min(CHUNK_BYTES, end - position), position);
+      if (length === 0) return;
+      yield buffer.subarray(0, length);
+      if (chunks % CHUNKS_A_TURN === 0) await setImmediate();
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
 /** A file's JSON, or a range of it, in pieces that end where a line does. */
 export async function* textsOf(path: string, start = 0, end = Infinity): AsyncGenerator<string> {
-  let input: Readable = createReadStream(path, { start, end: end - 1, highWaterMark: CHUNK_BYTES });
-  if (isGzipped(path)) input = pipeline(input, createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
-  let [begun, bytes]: [Buffer[], number] = [[], 0];
+  const chunks: AsyncIterable<Buffer> = isGzipped(path)
+    ? pipeline(createReadStream(path), createGunzip({ chunkSize: 16 * CHUNK_BYTES }), () => {})
+    : chunksOf(path, start, end);
+  let [begun, isPlain] = ['', true];
   try {
-    for await (const chunk of input as AsyncIterable<Buffer>) {
-      const [first, last] = [chunk.indexOf(NEWLINE) + 1, chunk.lastIndexOf(NEWLINE) + 1];
-      if (first > 0) {
-        yield asciiOf(Buffer.concat([...begun, chunk.subarray(0, first)]));
-        if (last > first) yield asciiOf(chunk.subarray(first, last));
-        [begun, bytes] = [[], 0];
+    for await (const chunk of chunks) {
+      for (let from = 0; from < chunk.length; from += CHUNK_BYTES) {
+        const bytes = chunk.subarray(from, from + CHUNK_BYTES);
+        const [text, isChunkPlain] = [bytes.toString('latin1'), isAscii(bytes)];
+        const [first, last] = [text.indexOf('\n') + 1, text.lastIndexOf('\n') + 1];
+        isPlain &&= isChunkPlain;
+        if (first > 0) {
+          begun += text.slice(0, first);
+          yield isPlain ? begun : asciiOf(begun);
+          if (last > first) yield isChunkPlain ? text.slice(first, last) : asciiOf(text.slice(first, last));
+          [begun, isPlain] = ['', isChunkPlain];
+        }
+        if ((begun += text.slice(last)).length > MAX_TEXT_BYTES) throw tooLong(path);
       }
-      begun.push(chunk.subarray(last));
-      if ((bytes += chunk.length - last) > MAX_TEXT_BYTES) throw tooLong(path);
     }
   } catch (cause) {
     if (cause instanceof ForechartError) throw cause;
@@ -53,7 +75,7 @@ export async function* textsOf(path: string, start = 0, end = Infinity): AsyncGe
     const meaning = code.startsWith('Z_') ? '. The archive is cut short or damaged: copy or export it again.' : '';
     throw new ForechartError('invalid-input', `Cannot read ${path}: ${message}${meaning}`, { cause });
   }
-  if (bytes > 0) yield asciiOf(Buffer.concat(begun));
+  if (begun) yield asciiOf(begun);
 }
 
 export function forEachLine(text: string, use: (line: string) => void): void {
@@ -82,7 +104,7 @@ export class Spill {
     private readonly pathOf: (file: number) => string,
   ) {
     this.#used = new Int32Array(files);
-    this.#capacity = Math.min(CHUNK_BYTES, Math.ceil(BUFFERED_BYTES / files));
+    this.#capacity = Math.min(2 ** 18, Math.ceil(BUFFERED_BYTES / files));
   }
 
   write(file: number, ascii: string): void {

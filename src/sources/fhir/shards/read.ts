@@ -1,8 +1,8 @@
 // From a shard's records to Timelines.
 
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { privateFolder, writingIn } from '../../../platform/files.js';
+import { ForechartError } from '../../../platform/errors.js';
 import { once } from '../../../terminology/memo.js';
 import type { Gap, Timeline } from '../../../timeline/timeline.js';
 import type { ReadWork } from '../../population/format.js';
@@ -12,7 +12,8 @@ import { type Deletion, deletionTest, faultOf, KINDS, parseJson } from '../folde
 import { pageOf, shortfallOf } from '../pages.js';
 import { toTimeline } from '../to-timeline.js';
 import { idFrom, keyOf, spillPath } from './lane.js';
-import { forEachLine, hashOf, Spill, textsOf } from './lines.js';
+import { patientsIn } from './group.js';
+import { hashOf } from './lines.js';
 import { openMedications, type SharedMedications } from './medications.js';
 import { soleTypeIn } from './skim.js';
 
@@ -26,8 +27,6 @@ export interface Layout {
 export const NAMES_FILE = 'names.json';
 export const DELETIONS_FILE = 'deletions.json';
 
-/** A larger shard is sorted once more, into parts of this size. */
-const BYTES_IN_MEMORY = 48 * 2 ** 20;
 /** Of JSON. A small batch is gone before the garbage collector has had to move it. */
 const BYTES_A_BATCH = 2 ** 19;
 
@@ -46,14 +45,19 @@ export async function* readFhirShard(layout: Layout, shard: number, work: ReadWo
   const { dir, only } = work;
   const keys = only && new Set([...only].map(keyOf));
   if (keys && ![...keys].some((key) => hashOf(key) % layout.bytes.length === shard)) return;
-  const files = layout.lanes.map((_, lane) => spillPath(dir, shard, lane));
+  const files = layout.lanes.map((_, lane) => spillPath(dir, shard, lane)).filter(existsSync);
+  // A file that is gone must not pass for one that was never needed.
+  if (files.reduce((sum, path) => sum + statSync(path).size, 0) < layout.bytes[shard]!)
+    throw new ForechartError(
+      'unavailable',
+      `Part of the sorted input in ${dir} is gone. Remove the folder and start again.`,
+    );
   const medications = await openMedications(dir, deletionsOf(dir));
   const timelineOf = recordReader(layout, work, medications);
   try {
-    for await (const patients of patientsIn(files, Math.ceil(layout.bytes[shard]! / BYTES_IN_MEMORY), dir, keys)) {
-      let [batch, bytes]: [Timeline[], number] = [[], 0];
-      for (const key of [...patients.keys()].sort()) {
-        const records = patients.get(key)!;
+    let [batch, bytes]: [Timeline[], number] = [[], 0];
+    for await (const patients of patientsIn(files, layout.bytes[shard]!, dir, keys)) {
+      for (const [key, records] of patients) {
         const timeline = timelineOf(idFrom(key), records);
         if (timeline) batch.push(timeline);
         for (const record of records) bytes += record.length;
@@ -61,48 +65,10 @@ export async function* readFhirShard(layout: Layout, shard: number, work: ReadWo
         yield batch;
         [batch, bytes] = [[], 0];
       }
-      yield batch;
     }
+    yield batch;
   } finally {
     medications?.close();
-  }
-}
-
-/** Each patient's records, in the order of the input, for one part of the shard at a time. */
-async function* patientsIn(
-  files: readonly string[],
-  parts: number,
-  dir: string,
-  keys: ReadonlySet<string> | undefined,
-): AsyncGenerator<Map<string, string[]>> {
-  const forEachRecord = async (paths: readonly string[], use: (key: string, record: string) => void): Promise<void> => {
-    for (const path of paths.filter(existsSync)) {
-      for await (const text of textsOf(path)) {
-        forEachLine(text, (record) => {
-          const key = record.slice(0, record.indexOf('\t'));
-          if (keys?.has(key) ?? true) use(key, record);
-        });
-      }
-    }
-  };
-  const load = async (paths: readonly string[]): Promise<Map<string, string[]>> => {
-    const patients = new Map<string, string[]>();
-    await forEachRecord(paths, (key, record) => patients.get(key)?.push(record) ?? patients.set(key, [record]));
-    return patients;
-  };
-  if (parts <= 1) return yield await load(files);
-
-  const folder = privateFolder(dir);
-  const pathOf = (part: number): string => join(folder.path, String(part));
-  try {
-    await writingIn(dir, async () => {
-      const spill = new Spill(parts, pathOf);
-      await forEachRecord(files, (key, record) => spill.write(hashOf(key, 1) % parts, `${record}\n`));
-      spill.close();
-    });
-    for (let part = 0; part < parts; part++) yield await load([pathOf(part)]);
-  } finally {
-    folder.remove();
   }
 }
 

@@ -10,6 +10,8 @@ const OWNER =
   /"(?:subject|patient|beneficiary)"\s*:(?:\s*\{\s*"reference"\s*:\s*"(?:Patient\/|urn:uuid:|[^"\\]*\/Patient\/)([\w.-]+)")?/;
 const OWNERS = new RegExp(OWNER, 'g');
 const PATIENTS = /"resourceType"\s*:\s*"Patient"(?:\s*,\s*"id"\s*:\s*"([\w.-]+)")?/g;
+/** A deletion or a Medication may concern other patients too. */
+const FOR_ALL = /"(?:DELETE|Medication)"/;
 const BUNDLE = /^\s*\{\s*"resourceType"\s*:\s*"Bundle"/;
 
 export interface Skimmed {
@@ -42,7 +44,7 @@ export function skim(json: string): Skimmed | typeof UNUSED | undefined {
 function onlyPatient(json: string): string | undefined {
   const [patient, another] = json.matchAll(PATIENTS);
   const id = another ? undefined : patient?.[1];
-  if (id === undefined || json.includes('"DELETE"')) return undefined;
+  if (id === undefined || FOR_ALL.test(json)) return undefined;
   for (const [, owner] of json.matchAll(OWNERS)) if (owner !== id) return undefined;
   return id;
 }
