@@ -36,7 +36,7 @@ async function timePage(browser, name, urlOf, { row, scroller, steps }) {
     await page.goto(await urlOf(), { waitUntil: 'commit' });
     await page.waitForSelector('.top');
     times.push(Math.round(await page.evaluate(drawnAt(row))));
-    await page.waitForFunction('!document.querySelector(".spinner")');
+    await page.locator('.spinner').first().waitFor({ state: 'detached' });
   }
   console.log(`${name}: drawn in a median of ${median(times)} ms, and ${Math.max(...times)} ms at most`);
   for (const stepPx of steps) {

@@ -130,7 +130,7 @@ export function frontPageRoutes({ origins, webDir, charts, authority, client, te
   });
 
   router.use('/demo/api', () => {
-    throw new ForechartError('not-found', 'No such route under /demo/api. They are listed in docs/app.md.');
+    throw new ForechartError('not-found', 'No such route under /demo/api. They are listed in docs/app-api.md.');
   });
   // A frame that shows the app passes through the authorization server.
   return router.use(servePages(join(webDir, 'demo'), /^\/$/, { frames: [...origins, issuer] }));

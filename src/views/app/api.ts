@@ -1,4 +1,4 @@
-// The JSON of /app/api, /worklist and /demo/api, which docs/app.md describes. This file has only types and imports
+// The JSON of /app/api, /worklist and /demo/api, which docs/app-api.md describes. This file has only types and imports
 // nothing, so that the pages can import it. Every string is plain text, and may come from a chart, unless it says
 // otherwise. A `Time` is in milliseconds since the epoch; other instants are ISO 8601 strings.
 

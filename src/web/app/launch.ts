@@ -1,4 +1,4 @@
-// The browser's half of a SMART launch or an OpenID Connect sign-in: see docs/app.md.
+// The browser's half of a SMART launch or an OpenID Connect sign-in: see docs/app-api.md.
 
 import type { Launch, LaunchRequest, Providers, SignedIn } from '../../views/app/api.js';
 import { request } from '../ui/http.js';

@@ -51,16 +51,13 @@ interface InputProps {
   readonly maxLength?: number;
 }
 
-export function Input({ label, onChange, type, ...rest }: InputProps): VNode {
+export function Input({ label, onChange, ...rest }: InputProps): VNode {
+  // Preact types an input by one `type` at a time.
+  const attributes: object = rest;
   return (
     <label class="field">
       <span>{label}</span>
-      <input
-        {...rest}
-        type={type}
-        autocomplete="off"
-        onInput={({ currentTarget }) => onChange(currentTarget.value)}
-      />
+      <input {...attributes} autocomplete="off" onInput={({ currentTarget }) => onChange(currentTarget.value)} />
     </label>
   );
 }
