@@ -13,7 +13,7 @@ export interface SqlTable {
   /** What follows FROM. */
   readonly from: string;
   /** The trimmed text of a column that `columnName` spells so. It is empty for NULL, and where the file has no such column. */
-  cell(name: string): string;
+  readonly cell: (name: string) => string;
   /** The rows above the first one of data. */
   readonly headerRows: number;
   readonly separator?: string;
@@ -38,6 +38,11 @@ const REASONS: Partial<Record<string, string>> = {
   'INVALID ENCODING': 'is not UTF-8',
   'LINE SIZE OVER MAXIMUM': 'is longer than 2 MB',
 };
+
+/** Why DuckDB gives up on a whole file. */
+export function unreadable(name: string): string {
+  return `${name} cannot be read as a table: it mixes kinds of line end (CRLF and LF), or is damaged.`;
+}
 
 /** DuckDB takes a path for a pattern. */
 export function sqlPath(path: string): string {
@@ -104,10 +109,14 @@ export async function sqlTable(
     columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`).join(', ')}},
     delim = ${sqlText(separator)}, quote = ${quote}, escape = ${quote}, nullstr = ['', 'NULL', 'null', '\\N'],
     compression = '${gzipped ? 'gzip' : 'none'}', encoding = '${await encodingOf(path)}', store_rejects = true)`;
-  return relation(path, columns, source, { headerRows: line, separator });
+  const table = relation(path, columns, source, { headerRows: line, separator });
+  if (quote !== "''") return table;
+  const unquoted = (cell: string): string =>
+    `if(prefix(${cell}, '"') AND suffix(${cell}, '"'), ${cell}[2:-2], ${cell})`;
+  return { ...table, cell: (name) => unquoted(table.cell(name)) };
 }
 
-/** How many rows the CSV reader has left out since this was last called, and the first `limit` of them. */
+/** How many rows the CSV reader has left out since this was last called, and the first `limit` of them. Empty ones do not count. */
 export async function takeRejects(
   connection: DuckDBConnection,
   limit: number,
@@ -116,6 +125,7 @@ export async function takeRejects(
   if (tables.currentRowCount === 0) return { count: 0, first: [] };
   const result = await connection.runAndReadAll(
     `SELECT line::DOUBLE, min(error_type)::VARCHAR, (count(*) OVER ())::DOUBLE FROM reject_errors
+     WHERE regexp_matches(csv_line, '[^\\s,;|"]') OR error_type = 'INVALID ENCODING'
      GROUP BY line ORDER BY line LIMIT ${limit}`,
   );
   await connection.run('DROP TABLE reject_errors; DROP TABLE reject_scans');

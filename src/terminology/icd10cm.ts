@@ -156,10 +156,10 @@ export const icd10cm: Icd10cm = {
 
   isBillable(code, date) {
     const period = billablePeriod(code);
-    const { codes, edition } = releaseOn(date);
-    // The shipped tables know of some changes within a year, which that year's first edition does not.
-    const changedSince = [period?.from, period?.until].some((day) => day && edition < day && day <= date);
-    if (codes && !changedSince) return codes.get(undotted(code))?.[0] === '1';
+    const { codes, edition, until } = releaseOn(date);
+    // The shipped tables know of some changes within a year, and a year's file does not date them.
+    const changedInYear = [period?.from, period?.until].some((day) => day && edition < day && day < until);
+    if (codes && !changedInYear) return codes.get(undotted(code))?.[0] === '1';
     return !!period && period.from <= date && (!period.until || date < period.until);
   },
 

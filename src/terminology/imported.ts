@@ -55,15 +55,25 @@ export function openTable(file: number, offset: number, size: number): StoredTab
   const bytes = (start = 0, length = size): Buffer =>
     readAt(file, offset + start, Math.max(0, Math.min(length, size - start)));
 
+  /** Every search asks at the same few places, of which there is one for each few kilobytes. */
+  const probes = new Map<number, { start: number; key?: string }>();
+  function rowAfter(position: number): { start: number; key?: string } {
+    if (!probes.has(position)) {
+      const window = bytes(position, 2 * MAX_ROW_BYTES);
+      const next = window.indexOf('\n') + 1;
+      const tab = window.indexOf('\t', next);
+      probes.set(position, { start: position + next, key: tab > 0 ? window.toString('utf8', next, tab) : undefined });
+    }
+    return probes.get(position)!;
+  }
+
   function get(key: string): string[] | undefined {
     // The row, if there is one, starts between these. `low` is always the start of a row.
     let [low, high] = [0, size];
     while (high - low > 2 * MAX_ROW_BYTES) {
       const middle = Math.floor((low + high) / 2);
-      const window = bytes(middle, 2 * MAX_ROW_BYTES);
-      const next = window.indexOf('\n') + 1;
-      const tab = window.indexOf('\t', next);
-      if (tab > 0 && window.toString('utf8', next, tab) <= key) low = middle + next;
+      const row = rowAfter(middle);
+      if (row.key !== undefined && row.key <= key) low = row.start;
       else high = middle;
     }
     const text = `\n${bytes(low, high - low + MAX_ROW_BYTES).toString()}`;

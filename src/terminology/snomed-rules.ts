@@ -19,8 +19,8 @@ const UNDECIDABLE = '?';
  * finding or a subtype, which a record of this concept does not state.
  */
 export function parseRule(rule: string, concept: string): string[] | undefined {
-  const bare = rule.replace(/\s*\|[^|]*\|\s*/g, ' ').trim();
-  if (/^(?:OTHERWISE )?TRUE$|^$/i.test(bare)) return [];
+  const bare = rule.replace(/(?:\s|\|[^|]*\|)+/g, ' ').trim();
+  if (/^(?:OTHERWISE )?TRUE$/i.test(bare)) return [];
   const tests: string[] = [];
   for (const clause of bare.split(/ AND /)) {
     const [, comparator, amount, unit] = AGE.exec(clause) ?? [];

@@ -84,16 +84,18 @@ function resourceOf(fact: Fact, id: string): Partial<FhirResource> {
       };
     case 'result': {
       const { value, comparator, units, answer } = fact;
-      const unit: Quantity = { code: units[0], unit: units[1] };
-      const result =
-        value === undefined
-          ? {
-              valueCodeableConcept: answer && conceptOf(answer),
-              valueString: answer?.text,
-              referenceRange: [{ low: unit }],
-            }
-          : { valueQuantity: { ...unit, value, comparator } };
-      return { resourceType: 'Observation', id, code, encounter, effectiveDateTime: date, ...result };
+      const quantity: Quantity = { code: units[0], unit: units[1], value, comparator };
+      const written = value === undefined ? answer : undefined;
+      return {
+        resourceType: 'Observation',
+        id,
+        code,
+        encounter,
+        effectiveDateTime: date,
+        valueQuantity: value === undefined && !written ? undefined : quantity,
+        valueCodeableConcept: written && conceptOf(written),
+        valueString: written?.text,
+      };
     }
     case 'drug':
       return {

@@ -12,10 +12,12 @@ import { type TableName, TABLES } from './tables.js';
 import { type ConceptOf, type Revision, revisionOn, termReader, type Terms } from './terms.js';
 
 interface Stay extends VisitFact {
+  readonly site?: string;
   readonly began: Moment;
   readonly ended?: Moment;
 }
 
+/** Facts list its fields: a spread would take a third of the time that a row takes. */
 type Stamp = Pick<Fact, 'source' | 'date' | 'visit'>;
 
 /** OMOP files a code under the domain of its standard concept, so Z79.4 and V58.61 end up in any of these. */
@@ -33,7 +35,16 @@ function readVisit(row: Row): Stay {
   const code = VISITS.get(row.concept('concept')) ?? 'Visit/OP';
   // A bare date would put the visit's close before its start.
   const end = ended && ended.time < began.time ? `${ended.iso}T23:59:59.999Z` : ended?.iso;
-  return { id, code, start: began.iso, end, open: row.concept('type') === STILL_A_PATIENT, began, ended };
+  return {
+    id,
+    code,
+    start: began.iso,
+    end,
+    open: row.concept('type') === STILL_A_PATIENT,
+    site: row.reference('site'),
+    began,
+    ended,
+  };
 }
 
 /** Exports often give all of a stay's diagnoses its first day, though they were made at its end. */
@@ -43,26 +54,35 @@ function isMadeAtClose(stage: string | undefined, made: Moment, stay: Stay | und
   return stage === 'discharge' || (isHospital && made.time <= stay.began.time);
 }
 
-function diagnosisOf(row: Row, stamp: Stamp, term: Term, made: Moment, stay: Stay | undefined): Fact {
+function diagnosisOf(row: Row, { source, date, visit }: Stamp, term: Term, made: Moment, stay: Stay | undefined): Fact {
   const [type, status] = [row.concept('type'), row.concept('status')];
   const stage = STAGES.get(status) ?? STAGES.get(type);
   const rank = RANKS.get(status) ?? RANKS.get(type);
   const ended = row.moment('endDate', 'endDatetime')?.iso;
-  if (CLAIMS.has(type)) return { ...stamp, term, is: 'billed', ended, rank, claim: CLAIMS.get(type) };
+  if (CLAIMS.has(type)) return { source, date, visit, term, is: 'billed', ended, rank, claim: CLAIMS.get(type) };
   const atClose = isMadeAtClose(stage, made, stay);
-  return { ...stamp, term, is: 'documented', atClose, ended, rank, provisional: PRELIMINARY.has(status) };
+  return { source, date, visit, term, is: 'documented', atClose, ended, rank, provisional: PRELIMINARY.has(status) };
 }
 
-function factOf(row: Row, stamp: Stamp, terms: Terms, stay: Stay | undefined): Fact {
+function factOf(row: Row, { source, date, visit }: Stamp, terms: Terms, stay: Stay | undefined): Fact {
   const term = terms.of(row);
   switch (row.table) {
     case 'drug_exposure':
-      return { ...stamp, term, is: 'drug', route: terms.detail(row, 'route', 'routeSource') };
+      return { source, date, visit, term, is: 'drug', route: terms.detail(row, 'route', 'routeSource') };
     case 'procedure_occurrence':
-      return { ...stamp, term, is: 'procedure', billedOn: CLAIMS.has(row.concept('type')) ? stay?.end : undefined };
+      return {
+        source,
+        date,
+        visit,
+        term,
+        is: 'procedure',
+        billedOn: CLAIMS.has(row.concept('type')) ? stay?.end : undefined,
+      };
     case 'payer_plan_period':
       return {
-        ...stamp,
+        source,
+        date,
+        visit,
         term: { ...term, text: `${row.text('source')} ${row.text('text')}`.trim() || undefined },
         is: 'payer',
       };
@@ -70,7 +90,9 @@ function factOf(row: Row, stamp: Stamp, terms: Terms, stay: Stay | undefined): F
       const unit = terms.detail(row, 'unit', 'unitSource');
       const answer = terms.detail(row, 'answer', row.text('text') === '' ? 'valueSource' : 'text');
       return {
-        ...stamp,
+        source,
+        date,
+        visit,
         term,
         is: 'result',
         value: row.number('number'),
@@ -121,7 +143,7 @@ export function chartReader(
       }
     }
 
-    let person: Person | undefined;
+    let person = undefined as Person | undefined;
     each('person', (row) => {
       checkId(patientId, 'person_id');
       if (person) throw new BrokenRow('has the person_id of another row');
@@ -165,6 +187,7 @@ export function chartReader(
     }
 
     const timeline = timelineOfFacts([...stays.values()], facts, { patientId, terminology, now });
-    return { ...timeline, ...(person as Person), death, omissions: [...timeline.omissions, ...lost] };
+    const site = person.site ?? timeline.visits.map(({ id }) => stays.get(id)!.site).find(Boolean);
+    return { ...timeline, ...person, site, death, omissions: [...timeline.omissions, ...lost] };
   };
 }

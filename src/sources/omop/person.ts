@@ -5,7 +5,7 @@ import { ETHNICITIES, RACES, SEXES } from './concepts.js';
 import { BrokenRow, type Row } from './rows.js';
 import type { ConceptOf } from './terms.js';
 
-export type Person = Pick<Timeline, 'birth' | 'sex' | 'race' | 'ethnicity' | 'homes' | 'primaryCare'>;
+export type Person = Pick<Timeline, 'birth' | 'sex' | 'race' | 'ethnicity' | 'homes' | 'primaryCare' | 'site'>;
 
 const WRITTEN_SEXES: Partial<Record<string, Sex>> = { F: 'female', FEMALE: 'female', M: 'male', MALE: 'male' };
 const NOT_STATED =
@@ -39,13 +39,14 @@ function homesOf([zip = '', latitude = '', longitude = '']: readonly string[] = 
 
 export function readPerson(row: Row, conceptOf: ConceptOf): Person {
   const race = conceptOf(row.concept('race'));
-  const provider = row.id('provider');
+  const provider = row.reference('provider');
   return {
     birth: birthOf(row),
     sex: SEXES.get(row.concept('concept')) ?? WRITTEN_SEXES[row.text('source').toUpperCase()],
     race: RACES.get(row.concept('race')) ?? stated(race?.vocabulary === 'Race' ? race.name : row.text('raceSource')),
     ethnicity: ETHNICITIES.get(row.concept('ethnicity')) ?? stated(row.text('ethnicitySource')),
+    site: row.reference('site'),
     homes: homesOf(row.place),
-    primaryCare: provider === undefined || provider === '0' ? undefined : [{ id: provider }],
+    primaryCare: provider === undefined ? undefined : [{ id: provider }],
   };
 }

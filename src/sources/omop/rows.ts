@@ -24,7 +24,9 @@ const POSITIONS = new Map(
 );
 /** How R and pandas write that a number or date is missing. As a source value, NA is sodium. */
 const MISSING = new Set(['', 'NA', 'NaN', 'nan', 'NaT', 'None', '<NA>', 'N/A', '#N/A']);
-const ID = /^[\w.-]{1,256}$/;
+/** The CDM's are integers, and some exports have UUIDs. A word, such as Total, is neither. */
+const ID = /^(?=.{1,256}$)[A-Za-z_.-]*\d[\w.-]*$/;
+const PLAIN_NUMBER = /^-?\d{1,15}(?:\.\d+)?$/;
 const ROUNDED = /^-?\d(?:[.,]\d+)?e\+\d+$/i;
 const TIME_OF_DAY =
   /^(.*?)(?:T|,?\s+|:(?=\d\d:\d\d:))(\d\d?):(\d\d)(?::(\d\d)(\.\d{1,3})?\d*)? ?([AP]M)? ?(?:Z|UTC|([+-]\d\d):?(\d\d)?)?$/i;
@@ -102,9 +104,15 @@ export class Row {
     return id === undefined ? undefined : checkId(id, this.#column(field));
   }
 
+  /** The id of a row of another table, where 0 stands for none. */
+  reference(field: Field): string | undefined {
+    return this.text(field) === '0' ? undefined : this.id(field);
+  }
+
   number(field: Field): number | undefined {
     const text = this.#given(field);
     if (text === undefined) return undefined;
+    if (PLAIN_NUMBER.test(text)) return Number(text);
     try {
       const value = parseNumber(text, text.includes(',') ? this.#file.decimalMark : '.');
       if (value === undefined || Number.isFinite(value)) return value;

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { type DuckDBConnection, orFault, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { removeTree } from '../../platform/files.js';
-import { sqlPath, sqlTable, takeRejects } from '../../platform/sql-table.js';
+import { sqlPath, sqlTable, takeRejects, unreadable } from '../../platform/sql-table.js';
 import { CONCEPT_COLUMNS, conceptCells, writeSorted } from '../../terminology/import/athena.js';
 import type { Gap } from '../../timeline/timeline.js';
 import type { DateOrder } from '../environment/cells.js';
@@ -73,7 +73,7 @@ async function stageRows(
     WHERE concat(key, ${cells.join(', ')}) <> '' AND lower(key) <> '${key}'`;
   const target = join(staging.dir, `${table === 'location' ? 'location' : 'rows'}-${index}`);
   const copy = staging.connection.run(`COPY (${query}) TO ${sqlText(target)} (FORMAT parquet)`);
-  const rows = (await orFault(`${path} is damaged, and cannot be read as a table.`, copy, staging.dir)).rowsChanged;
+  const rows = (await orFault(unreadable(path), copy, staging.dir)).rowsChanged;
   const rejected = await tallyRejects(staging, name, rows);
   return { name, rows, rejected, headerRows: source.headerRows, decimalMark: source.separator === ';' ? ',' : '.' };
 }
@@ -92,11 +92,7 @@ async function keepConcepts(staging: Staging, files: readonly TableFile[], path:
   for (const file of files) {
     const table = await sqlTable(connection, file.path, { required: CONCEPT_COLUMNS, bareTabs: true });
     const insert = `INSERT INTO concept FROM (SELECT ${conceptCells(table)} FROM ${table.from}) WHERE try_cast(id AS BIGINT) IN (FROM used)`;
-    const { rowsChanged } = await orFault(
-      `${file.path} is damaged, and cannot be read as a table.`,
-      connection.run(insert),
-      dir,
-    );
+    const { rowsChanged } = await orFault(unreadable(file.path), connection.run(insert), dir);
     await tallyRejects(staging, file.name, rowsChanged);
   }
   await writeSorted(

@@ -20,7 +20,7 @@ export type Field =
   | ('id' | 'visit' | 'date' | 'datetime' | 'clock' | 'endDate' | 'endDatetime')
   | ('concept' | 'sourceConcept' | 'source' | 'type' | 'status' | 'route' | 'routeSource')
   | ('number' | 'operator' | 'unit' | 'unitSource' | 'answer' | 'text' | 'valueSource')
-  | ('year' | 'month' | 'day' | 'race' | 'raceSource' | 'ethnicity' | 'ethnicitySource' | 'provider')
+  | ('year' | 'month' | 'day' | 'race' | 'raceSource' | 'ethnicity' | 'ethnicitySource' | 'provider' | 'site')
   | ('location' | 'zip' | 'latitude' | 'longitude');
 
 /** The fields whose concepts are looked up. */
@@ -61,6 +61,7 @@ const TABLE_LIST = {
       ethnicity: 'ethnicity_concept_id',
       ethnicitySource: 'ethnicity_source_value',
       provider: 'provider_id',
+      site: 'care_site_id',
       location: 'location_id',
     },
     required: ['concept', 'year'],
@@ -74,6 +75,7 @@ const TABLE_LIST = {
       endDatetime: 'visit_end_datetime',
       concept: 'visit_concept_id',
       type: 'visit_type_concept_id',
+      site: 'care_site_id',
     },
     required: ['id', 'concept', 'date', 'endDate'],
     holds: { kind: 'visit', description: 'visits' },

@@ -113,7 +113,7 @@ export function termReader(terminology: Terminology, conceptOf: ConceptOf): Term
     return isIcd10 && /^Z|\./.test(value) ? ['ICD10CM'] : [];
   }
 
-  /** The first of these that resolves. With none, the one by which a person would look the row up. */
+  /** The first of these that resolves. With none, first the one by which a person would look the row up. */
   function choose(
     names: Names,
     candidates: readonly (Coding | undefined)[],
@@ -123,7 +123,7 @@ export function termReader(terminology: Terminology, conceptOf: ConceptOf): Term
     const found = [local, ...candidates].find((coding) => coding && resolves([coding]));
     const guessed = candidates.find((coding) => coding && coding !== standard && coding.system !== 'name');
     return {
-      codings: [found ?? source ?? guessed ?? local],
+      codings: found ? [found] : [source ?? guessed ?? local, ...(standard ? [standard] : [])],
       text: source?.display ?? standard?.display,
       resolved: !!found,
     };

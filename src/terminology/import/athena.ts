@@ -3,7 +3,7 @@ import { createReadStream, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DuckDBConnection, orFault, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
-import { type SqlTable, sqlTable, takeRejects } from '../../platform/sql-table.js';
+import { type SqlTable, sqlTable, takeRejects, unreadable } from '../../platform/sql-table.js';
 import { MAX_ROW_BYTES } from '../imported.js';
 import { type InputFile, MAX_NAME_LENGTH, type NewSource, type NewTable } from './source.js';
 
@@ -46,7 +46,7 @@ async function load(
   statement: (table: SqlTable) => string,
 ): Promise<void> {
   const table = await sqlTable(connection, path, { required, bareTabs: true });
-  await orFault(`${name} cannot be read as a table.`, connection.run(statement(table)));
+  await orFault(unreadable(name), connection.run(statement(table)));
   const [reject] = (await takeRejects(connection, 1)).first;
   if (reject) throw new ForechartError('invalid-input', `${name} line ${reject.number} ${reject.reason}.`);
 }
