@@ -57,5 +57,5 @@ export function writeRecipe(dir: string, name: string, changes: object = {}): vo
 /** By patient and code. */
 export function scoresIn(path: string): Map<string, string> {
   const [, ...lines] = readFileSync(path, 'utf8').trim().split('\n');
-  return new Map(lines.map((line) => [line.slice(0, line.lastIndexOf(',')), line.slice(line.lastIndexOf(',') + 1)]));
+  return new Map(lines.map((line) => line.split(',')).map(([id, code, probability]) => [`${id},${code}`, probability]));
 }

@@ -206,7 +206,7 @@ test("the network's Shapley values add up to its score, and are the exact ones",
 test('the server gives its cards, and the number that score writes', async () => {
   succeed(`score site --model model --at ${INDEX} --split held_out --out scores.csv`);
   const [header, ...lines] = readFileSync(path('scores.csv'), 'utf8').trim().split('\n');
-  expect([header, lines.length]).toEqual(['patient_id,code,probability', 190]);
+  expect([header, lines.length]).toEqual(['patient_id,code,probability,rank,reasons,notes', 190]);
 
   const rows = FILES['data/held_out/0.parquet'];
   const { subject_id: id, numeric_value: urate } = rows.find(
@@ -229,7 +229,7 @@ test('the server gives its cards, and the number that score writes', async () =>
   };
   const server = await forechart(config, { now: Date.parse(INDEX) });
   const { body } = await server.post(`/fhir/$predict?task=onset-gout&at=${INDEX}`, bundle(chart));
-  expect(lines).toContain(`${id},M10,${body.prediction[0].probabilityDecimal.toFixed(6)}`);
+  expect(`\n${lines.join('\n')}`).toContain(`\n${id},M10,${body.prediction[0].probabilityDecimal.toFixed(6)},`);
 
   const [card] = await server.cards('onset-risk', chart);
   expect(card.summary).toMatch(/^High risk of gout \(M10\): \d+% within 1 year/);

@@ -173,7 +173,15 @@ test('a type that was not exported whole is unknown, as is a Patient that is mis
   expect(people.q.gaps).toMatchObject([{ kind: 'measurement' }, { description: expect.stringMatching(/Patient/) }]);
 });
 
+test('a birth date that is not ISO 8601 is unknown, and one bad entry does not cost its Bundle', async () => {
+  const entries = [patient({ birthDate: '02/03/1966' }), ...officeChart().slice(1), { resourceType: 'condition' }];
+  const { people, totals } = await read({ 'a.json': JSON.stringify(bundle(entries)) });
+  expect([totals.setAside, people.p.events.length]).toEqual([1, 7]);
+  expect(people.p.gaps.map(({ description }: any) => description).join()).toMatch(/malformed.*birth date/);
+});
+
 test.each([
+  [{ 'a.ndjson': lines(charts[0]).replaceAll('\n', '\r') }, /lines end in CR/],
   [{ 'a.ndjson.gz': gzipSync(lines(charts.flat())).subarray(0, 300) }, /a.ndjson.gz: unexpected end.*cut short/],
   [{ 'a.ndjson': lines([patient()]), '.forechart-export/unfinished': '' }, /run forechart export again/],
   [{ 'a.ndjson': lines([condition('I10')]) }, /no Patient resource/],

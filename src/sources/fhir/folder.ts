@@ -63,6 +63,7 @@ export function faultOf(json: string): string {
   } catch (error) {
     const { message } = error as Error;
     const isOneLine = !json.trim().includes('\n');
+    if (isOneLine && /\}\r\{/.test(json)) return 'holds several resources, since its lines end in CR with no LF';
     if (isOneLine) return 'is not JSON in UTF-8';
     if (message.includes('after JSON')) return 'goes on after its JSON; if it has a resource a line, name it .ndjson';
     const position = /position (\d+)/.exec(message)?.[1];

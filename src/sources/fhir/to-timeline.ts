@@ -37,6 +37,8 @@ export const EVENT_SOURCES = {
 
 export type EventSource = keyof typeof EVENT_SOURCES;
 
+const UNREAD_BIRTH: Gap = { description: 'the birth date (it is not ISO 8601)' };
+
 const BIRTH_SEX = 'http://hl7.org/fhir/us/core/StructureDefinition/us-core-birthsex';
 const SEXES = new Map<unknown, Sex>([
   ['F', 'female'],
@@ -105,9 +107,10 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
   readAll('Coverage', (coverage, id) => readCoverage(reading, coverage, id));
 
   const [patient] = chart.all('Patient').values();
+  const birth = parseSpan(patient?.birthDate)?.first;
   return {
     patientId,
-    birth: parseSpan(patient?.birthDate)?.first,
+    birth,
     death: dates.first(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
     sex: sexOf(patient),
     ...circumstancesOf(patient),
@@ -115,6 +118,6 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
     events: reading.events.sort(compareEvents),
     visits: encounters.visits,
     omissions: reading.omissions,
-    gaps,
+    gaps: patient?.birthDate && birth === undefined ? [...gaps, UNREAD_BIRTH] : gaps,
   };
 }

@@ -166,6 +166,7 @@ class Lane {
       if (typeof owner === 'string') this.#put(keyOf(owner), textOf({ resourceType: 'Bundle', entry }));
     }
     const unowned = owners.get(undefined)?.filter(({ resource }) => resource.resourceType !== 'Medication') ?? [];
+    if (isBundle && (unowned.length > 0 || page.malformed)) this.#tally.read(page.entries.length);
     if (unowned.length > 0)
       this.#setAsideForAll(
         'has a resource with no reference to a Patient',

@@ -107,7 +107,11 @@ function recordReader(
       } else if (resource.resourceType === 'Bundle') {
         const page = pageOf(resource);
         page.entries.forEach(add);
-        if (page.malformed) setAside(record, 'has entries that are no resources');
+        if (page.malformed) {
+          // The rest of the Bundle is used, and counts toward the share.
+          tally.read(page.entries.length);
+          setAside(record, 'has entries that are no resources');
+        }
         if (shortfallOf(page)) addGap(`part of a Bundle (${shortfallOf(page)})`);
       } else add({ resource });
     }
