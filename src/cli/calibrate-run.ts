@@ -54,10 +54,10 @@ export async function runCalibrate(input: string, flags: CalibrateFlags): Promis
       };
       const options = { ...reportOptions(config, terminology), engine, environment };
       const { report } = await evaluate(amendment.bundle, sample, options);
-      const before = report && (await evaluate(source, sample, { ...options, nameOf: undefined })).report;
+      const before = report && (await evaluate(source, sample, { ...options, nameOf: undefined })).validation;
       reportReading(population);
       const change = `Recalibrated ${codes ? `${codes.join(', ')} ` : ''}on ${population.name}: ${chosen.sample.design}`;
-      writeAmended(source, out, amendment, change, { report, before: before?.validation });
+      writeAmended(source, out, amendment, change, { report: report?.(), before });
     }),
   );
 }

@@ -49,23 +49,24 @@ export async function runEvaluate(input: string, flags: EvaluateFlags): Promise<
   const bundles = [bundle, ...rivals.map((rival) => rival.bundle)];
   const terminology = terminologyFor(site.terminology, ...bundles.map((one) => isWarning(one) && one.description));
 
-  const { report, coverage, attrition } = await withPopulation(
-    input,
-    { terminology, maxSetAsidePercent: flags.maxSetAside },
-    async (population) => {
-      // A rival must not be judged on its own people either.
-      const histories = bundles.map((one) => historyOf(one.description, population)).reverse();
-      const history = {
-        exposures: histories.flatMap((one) => one.exposures),
-        untraceable: [...new Set(histories.flatMap((one) => one.untraceable))],
-      };
-      const sample = judgedSample(population, history, { split, rule: ruleOf(flags), percent: flags.sample });
-      const options = { ...reportOptions(config, terminology), environment, rivals };
-      const evaluation = await withEngine(flags.device, (engine) => evaluate(bundle, sample, { ...options, engine }));
-      reportReading(population);
-      return evaluation;
-    },
-  );
+  const {
+    report: finish,
+    coverage,
+    attrition,
+  } = await withPopulation(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, async (population) => {
+    // A rival must not be judged on its own people either.
+    const histories = bundles.map((one) => historyOf(one.description, population)).reverse();
+    const history = {
+      exposures: histories.flatMap((one) => one.exposures),
+      untraceable: [...new Set(histories.flatMap((one) => one.untraceable))],
+    };
+    const sample = judgedSample(population, history, { split, rule: ruleOf(flags), percent: flags.sample });
+    const options = { ...reportOptions(config, terminology), environment, rivals };
+    const evaluation = await withEngine(flags.device, (engine) => evaluate(bundle, sample, { ...options, engine }));
+    reportReading(population);
+    return evaluation;
+  });
+  const report = finish?.();
   if (!report) {
     const advice = split === undefined ? '. By default, whom the model learnt from is left out: see --split' : '';
     throw new ForechartError(

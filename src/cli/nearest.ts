@@ -1,7 +1,7 @@
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
 import type { BundleOptions } from './bundles.js';
-import { parseCount, withModelOptions } from './options.js';
+import { dataDirOption, parseCount, withModelOptions } from './options.js';
 
 interface Options extends BundleOptions {
   readonly top: number;
@@ -15,6 +15,7 @@ export function nearestCommand(): Command {
     .argument('<code>', 'a token, code or name: ICD10CM/E11, E11.9, metformin, LOINC/2085-9#2, Age/60')
     .option('--top <n>', 'how many', parseCount, 10)
     .option('--json', 'print JSON')
+    .addOption(dataDirOption())
     .action(listNearest);
 }
 

@@ -23,6 +23,10 @@ export function withModelOptions(command: Command, tasks: readonly string[] = ST
     .option('--config <file>', "the site's config, for its models and local code systems");
 }
 
+export function dataDirOption(): Option {
+  return new Option('--data-dir <dir>', "a server's data folder, for the models that are installed there");
+}
+
 export function parseCount(text: string): number {
   if (/^[1-9]\d{0,8}$/.test(text)) return Number(text);
   throw new InvalidArgumentError('It must be a whole number from 1 up.');

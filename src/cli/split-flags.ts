@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseSpan } from '../platform/time.js';
 import type { SplitRule } from '../tasks/splits.js';
+import { dataDirOption } from './options.js';
 
 export interface SplitFlags {
   readonly holdOutFrom?: string;
@@ -34,7 +35,7 @@ export function withSplitOptions(command: Command): Command {
       (id, earlier: string[] = []) => [...earlier, id.trim().replace(/^Organization\//, '')],
     )
     .option('--max-set-aside <percent>', 'stop if more of the lines or rows are broken; default: 1', parsePercent)
-    .option('--data-dir <dir>', "a server's data folder, for the models that are installed there");
+    .addOption(dataDirOption());
 }
 
 export function ruleOf({ holdOutFrom, holdOutSite }: SplitFlags): SplitRule | undefined {

@@ -44,8 +44,10 @@ export interface EvaluateOptions extends ReportOptions {
 }
 
 export interface Evaluation {
-  /** Missing where the sample has no row. */
-  readonly report?: Report;
+  /** Both are missing where the sample has no row. */
+  readonly validation?: Validation;
+  /** Its own kind's figures cost more, and are computed only when this is called. */
+  readonly report?: () => Report;
   readonly coverage: readonly Coverage[];
   /** Where the people went, in words and exact counts. */
   readonly attrition: string;
@@ -84,12 +86,7 @@ export async function evaluate(bundle: AnyBundle, given: Sample, options: Evalua
   const validation = await validate({ ...evidence, warnings }, sample, coverage, {
     nameOf: nameOf && ((token) => nameOf(token, bundle)),
   });
-  const report = {
-    cohort: sample.name,
-    split: sample.split,
-    ...figures(),
-    validation,
-    reference: evidence.grid.reference,
-  };
-  return { report, coverage, attrition };
+  const { reference } = evidence.grid;
+  const report = (): Report => ({ cohort: sample.name, split: sample.split, ...figures(), validation, reference });
+  return { validation, report, coverage, attrition };
 }

@@ -2,7 +2,7 @@
 // which takes one pass where a bootstrap takes a thousand.
 
 import { logit, sigmoid } from '../learners/logistic.js';
-import { countAtMost } from './metrics.js';
+import { counterOf } from './metrics.js';
 
 export const Z_95 = 1.959964;
 
@@ -98,6 +98,7 @@ export interface Influence {
 export function influenceOf({ items, people, personOf, isCase }: Ranked, scoreOf: (item: number) => number): Influence {
   const cases = items.filter(isCase);
   const sorted = Float64Array.from(cases, scoreOf).sort();
+  const countAtMost = counterOf(sorted);
   const [positives, negatives] = [cases.length, items.length - cases.length];
   // These are by the number of cases that a score reaches, and hold where that ends a run of tied cases.
   const byReach = (): Float64Array => new Float64Array(positives + 1);
@@ -111,7 +112,7 @@ export function influenceOf({ items, people, personOf, isCase }: Ranked, scoreOf
     const item = items[i]!;
     if (isCase(item)) continue;
     const score = scoreOf(item);
-    const reached = countAtMost(sorted, score);
+    const reached = countAtMost(score);
     const ties = reached > 0 && sorted[reached - 1] === score ? reached - lower[reached]! : 0;
     reaching[reached]!++;
     if (ties > 0) tying[reached]!++;
@@ -124,7 +125,7 @@ export function influenceOf({ items, people, personOf, isCase }: Ranked, scoreOf
   const [placements, precisions, gains, losses] = [byReach(), byReach(), byReach(), byReach()];
   let [below, auroc, auprc] = [0, 0, 0];
   for (let first = 0, end; first < positives; first = end) {
-    end = countAtMost(sorted, sorted[first]!);
+    end = countAtMost(sorted[first]!);
     below += reaching[first]!;
     const flagged = positives - first + negatives - below;
     placements[end] = (below + tying[end]! / 2) / negatives;
@@ -136,7 +137,7 @@ export function influenceOf({ items, people, personOf, isCase }: Ranked, scoreOf
   }
   [auroc, auprc] = [auroc / positives, auprc / positives];
   for (const item of cases) {
-    ofCases[personOf(item)]! += (placements[countAtMost(sorted, scoreOf(item))]! - auroc) / positives;
+    ofCases[personOf(item)]! += (placements[countAtMost(scoreOf(item))]! - auroc) / positives;
     caseCounts[personOf(item)]!++;
   }
   let [peopleWith, peopleWithout, present] = [0, 0, 0];
@@ -151,7 +152,7 @@ export function influenceOf({ items, people, personOf, isCase }: Ranked, scoreOf
     const moves = new Float64Array(people);
     for (let i = 0; i < items.length; i++) {
       const item = items[i]!;
-      const reached = countAtMost(sorted, scoreOf(item));
+      const reached = countAtMost(scoreOf(item));
       moves[personOf(item)]! += isCase(item) ? precisions[reached]! - auprc + gains[reached]! : -losses[reached]!;
     }
     return Math.sqrt(moment(moves, moves, present)) / positives;

@@ -61,14 +61,36 @@ export function areasOf({ positives, negatives }: Cases): Areas {
   };
 }
 
-export function countAtMost(sorted: Float64Array, value: number): number {
-  let low = 0;
-  for (let high = sorted.length; low < high;) {
+function countAtMost(sorted: Float64Array, value: number, low = 0, high = sorted.length): number {
+  while (low < high) {
     const middle = (low + high) >>> 1;
     if (sorted[middle]! <= value) low = middle + 1;
     else high = middle;
   }
   return low;
+}
+
+const single = new Float32Array(1);
+const bits = new Int32Array(single.buffer);
+
+/** The leading bits of a score in single precision, which never fall as it rises. */
+function bucketOf(score: number): number {
+  single[0] = score;
+  return Math.max(0, bits[0]! >> 15);
+}
+
+/** Counts the sorted values up to a score, for millions of scores: a table narrows each search to a step or two. */
+export function counterOf(sorted: Float64Array): (score: number) => number {
+  const first = bucketOf(sorted[0] ?? 0);
+  const buckets = bucketOf(sorted.at(-1) ?? 0) - first + 1;
+  const starts = new Uint32Array(buckets + 1);
+  for (const value of sorted) starts[bucketOf(value) - first + 1]!++;
+  for (let bucket = 0; bucket < buckets; bucket++) starts[bucket + 1]! += starts[bucket]!;
+  return (score) => {
+    const bucket = bucketOf(score) - first;
+    if (bucket < 0) return 0;
+    return bucket < buckets ? countAtMost(sorted, score, starts[bucket], starts[bucket + 1]) : sorted.length;
+  };
 }
 
 export function auroc(cases: Cases): number | undefined {

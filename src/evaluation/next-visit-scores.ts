@@ -119,7 +119,7 @@ export async function scoreNextVisit(
       isForecast: key === 'new',
     };
   });
-  const removed = [{ rule: "without the model's diagnoses on two days", people: people - grid.people }];
+  const removed = [{ rule: 'with no visit to predict, after a first', people: people - grid.people }];
   return {
     evidence: {
       kind: 'next-visit',

@@ -181,7 +181,7 @@ export function judgedSample(people: People, history: History, { split, percent,
   const whom = part === 'all' ? 'Everyone in the input' : `The ${part} part, ${splitBy}`;
   const less =
     part === 'all'
-      ? `, less whom the model was fitted or calibrated on, ${splitBy}`
+      ? `, less whom the model was fitted or calibrated on, split ${describeRule(exposures.at(-1)?.rule ?? rule)}`
       : ', none of which the model has learnt from';
   const selection: Selection = {
     rule,

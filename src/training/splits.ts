@@ -52,7 +52,7 @@ export async function heldOutReports(
   for (const [done, sample] of samples.entries()) {
     progress('Scoring held_out', done, samples.length);
     const { report } = await evaluate(bundle, sample, options);
-    if (report) reports.push(report);
+    if (report) reports.push(report());
     progress('Scoring held_out', done + 1, samples.length);
   }
   return reports;

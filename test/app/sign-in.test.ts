@@ -271,7 +271,13 @@ describe('who sees what', () => {
       await staff('coder'),
       await launch({ user: findUser('coder') }, other),
     ];
-    for (const path of ['/worklist/findings', '/worklist/filters', '/app/api/models', '/app/api/usage']) {
+    for (const path of [
+      '/worklist/findings',
+      '/worklist/filters',
+      '/app/api/models',
+      '/app/api/usage',
+      '/app/api/drift',
+    ]) {
       expectProblem(await visitor.get(path), 403, 'missing-role');
       expect((await server.http.get(path)).status).toBe(401);
     }
@@ -288,6 +294,9 @@ describe('who sees what', () => {
     const [own, foreign] = await shown();
     await cardsFrom('a');
     expect(await shown()).toEqual([own + 1, foreign]);
+    const [drift, abroadDrift] = await Promise.all(analysts.map(({ read }) => read('/app/api/drift')));
+    expect(drift.models[0]).toMatchObject({ task: 'next-visit', client: 'a', status: 'collecting' });
+    expect(abroadDrift.models.filter(({ client }: any) => client === 'a')).toEqual([]);
   });
 
   test('the worklist offers its filters, and refuses a rule that there is not', async () => {

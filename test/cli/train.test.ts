@@ -68,8 +68,8 @@ describe('next visit', () => {
     });
   });
 
-  test('a folder with no splits is trained on, with a note of what that means', async () => {
-    await writeMeds(path('plain'), { 'data/0.parquet': clinicRows(1, 240) });
+  test('a folder that is all train is trained on, with a note of what that means', async () => {
+    await writeMeds(path('plain'), { 'data/train/0.parquet': clinicRows(1, 240) });
     const notes = succeed('train plain --task next-visit --out plain-model');
     expect(notes).toMatch(/no tuning split, so 30 training people.*no held_out split/s);
   });
@@ -82,7 +82,7 @@ describe('next visit', () => {
 
   test('a cohort that is too small, or has one class, is refused and leaves the model that was there', async () => {
     const { version } = readBundle(path('model'));
-    const alike = clinicRows(1, 80).map((row) => (/^ICD/.test(`${row.code}`) ? { ...row, code: 'ICD10CM/I10' } : row));
+    const alike = clinicRows(1, 100).map((row) => (/^ICD/.test(`${row.code}`) ? { ...row, code: 'ICD10CM/I10' } : row));
     await writeMeds(path('small'), { 'data/0.parquet': clinicRows(1, 5) });
     await writeMeds(path('alike'), { 'data/0.parquet': alike });
     expectRefusal('train small --task next-visit --out model', /No diagnosis category is shared by 50/);
@@ -92,7 +92,7 @@ describe('next visit', () => {
 
   test.each([
     ['train clinic --out x', /Give --task/],
-    ['train nowhere --task next-visit --out x', /nowhere is not a MEDS folder/],
+    ['train nowhere --task next-visit --out x', /no file or folder nowhere/],
     ['train clinic --task next-visit --out clinic', /clinic holds something other than a model bundle/],
     ['train clinic --task next-visit --under-sample --calibration pooled --out x', /needs per-label calibration/],
     ['train clinic --task code-audit --out x', /clinic has no labels .* tasks\/audit-diabetes/],

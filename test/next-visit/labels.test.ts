@@ -35,7 +35,7 @@ test('calibrate brings one label to the local rate, and leaves every other score
   expect(Math.abs(meanOf('M10', after) - 0.4)).toBeLessThan(0.06);
   expect(output).toMatch(/M10 +\| new +\| \d+ +\| (\d+) +\| [\d.]+ +\| \1\.0/);
   expect(readFileSync(path('calibrated', 'MODEL_CARD.md'), 'utf8')).toMatch(
-    /own committee.*Recalibrated M10 on the tuning split of local/s,
+    /own committee.*Recalibrated M10 on local: tuning/s,
   );
 });
 
@@ -89,7 +89,7 @@ test.each([
   ['calibrate local --model model --label K21 --out x', /no label K21\. To add it/],
   ['calibrate local --model model --label J06 --out x', /0 new cases .* of J06\. Calibration needs 10/],
   ['calibrate local --model model --label E11.9 --out x', /not an ICD-10-CM category/],
-  [`calibrate local --model ${shippedPath('models/onset-1y')} --label E11 --out x`, /this is one for onset-1y/],
+  [`calibrate local --model ${shippedPath('models/onset-1y')} --label N18 --out x`, /has no label N18$/m],
   ['train local --from model --add-label I10 --out x', /already has I10/],
   ['train local --from model --add-label C25 --out x', /0 training people have C25/],
   ['train local --from model --add-label K21 --learner network --out x', /--learner is not for --add-label/],

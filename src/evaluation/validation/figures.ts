@@ -84,7 +84,8 @@ function subgroupsOf(series: Series): Subgroup[] {
   return [...ofRows, ...partitions].flatMap((partition) => {
     const isProtected = PROTECTED.includes(partition.by);
     const groups = isProtected || partition.names.length > 1 ? shownGroups(series, partition) : [];
-    if (groups.length < 2 && !isProtected) return [];
+    if (!isProtected && groups.filter(({ rate }) => hasBothClasses(rate)).length < (partition.fixed > 0 ? 1 : 2))
+      return [];
     return groups.map(({ by, name, members, rate }): Subgroup => {
       const counts = {
         by,

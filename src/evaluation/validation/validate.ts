@@ -36,6 +36,8 @@ function warningsOf({ name, cases, figures }: Outcome, { isForecast, warnings = 
     unbeaten.length > 0 && `The model is not clearly better than ${unbeaten.join(', or ')}.`,
     (low > LEVEL_TOLERANCE || high < 1 / LEVEL_TOLERANCE) &&
       `The model expects ${Number(level.toPrecision(2))} times the cases that came. Recalibrate it before its probabilities are shown.`,
+    figures.thresholds.some(({ inUse, flaggedPer100 }) => inUse && flaggedPer100 === 0) &&
+      'At the threshold in use, nobody is flagged.',
     cases! < ENOUGH_CASES && `With fewer than ${ENOUGH_CASES} cases, its figures are rough.`,
   ].flatMap((sentence) => (sentence ? `${name}. ${sentence}` : []));
 }

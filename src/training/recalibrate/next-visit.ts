@@ -1,12 +1,13 @@
 import type { NetworkDescription, NextVisitBundle } from '../../bundle/next-visit.js';
 import { plainly, scoreVisits } from '../../evaluation/next-visit.js';
 import type { Sample } from '../../evaluation/sample.js';
-import { cellsWhere, SEEN, STRATUM } from '../../evaluation/score-grid.js';
+import { cellsWhere, OCCURRED, SEEN, STRATUM } from '../../evaluation/score-grid.js';
+import type { Scored } from '../../evaluation/scored.js';
 import { boundedLogit } from '../../evaluation/validation/calibration.js';
 import { viewHistory } from '../../features/view.js';
-import { calibrate, type Curve, fitLogOdds } from '../../learners/calibration.js';
-import { logit, sigmoid } from '../../learners/logistic.js';
-import { addOutcome, noOutcomes, type Outcomes } from '../../learners/outcomes.js';
+import { calibrate, type Curve } from '../../learners/calibration.js';
+import { logit } from '../../learners/logistic.js';
+import { addOutcome, noOutcomes } from '../../learners/outcomes.js';
 import { modelOf } from '../../scoring/model.js';
 import { strataOf } from '../../scoring/next-visit/scorer.js';
 import { categoriesOf } from '../../tasks/next-visit.js';
@@ -14,12 +15,16 @@ import type { RecalibrateOptions } from './recalibrate.js';
 import {
   compactCurve,
   composed,
+  correctionOf,
   hasCases,
   type Level,
   levelOf,
   logOddsAt,
   MIN_CASES,
   type Recalibration,
+  shifted,
+  shiftFor,
+  through,
 } from './refit.js';
 
 const STRATA = ['new', 'recurring'] as const;
@@ -27,20 +32,26 @@ const STRATA = ['new', 'recurring'] as const;
 const OWN_CURVE_FROM = 100;
 /** How far a label's level is expected to lie from that of all labels, as a standard deviation in log-odds. */
 const LEVEL_SPREAD = 0.7;
-const BISECTIONS = 16;
 const MAX_POOLED_CELLS = 4_000_000;
 
-/** The shared curve at the label's own level. The fewer its cases, the nearer it stays. */
-function levelled(shared: Curve, { positives, negatives }: Outcomes): Curve {
-  const logOdds = Float64Array.from(positives.concat(negatives), (value) => logit(calibrate(shared, value)));
-  let [low, high] = [-8, 8];
-  for (let step = 0; step < BISECTIONS; step++) {
-    const shift = (low + high) / 2;
-    const expected = logOdds.reduce((sum, value) => sum + sigmoid(value + shift), 0);
-    if (positives.length - expected > shift / LEVEL_SPREAD ** 2) low = shift;
-    else high = shift;
-  }
-  return { margins: shared.margins, logOdds: shared.logOdds.map((value) => value + (low + high) / 2) };
+/** By label: one curve that all share, at the label's own level. The fewer its cases, the nearer it stays to the rest. */
+function sharedCurves(grid: Scored, stratum: number, hasOwn: readonly boolean[]): Curve[] | undefined {
+  const cells = cellsWhere(grid, undefined, STRATUM, stratum * STRATUM);
+  const stride = Math.ceil(cells.length / MAX_POOLED_CELLS);
+  const some = cells.filter((cell) => Math.floor(cell / grid.labels) % stride === 0);
+  if (!hasCases(grid, some)) return undefined;
+  const curve = correctionOf(logOddsAt(grid, some));
+  const shifts = Array.from({ length: grid.labels }, (_, label) => {
+    const outcomes = logOddsAt(grid, cellsWhere(grid, label, STRATUM, stratum * STRATUM));
+    return shiftFor(through(curve, outcomes), outcomes.positives.length, LEVEL_SPREAD);
+  });
+  const rest = some.filter((cell) => !hasOwn[cell % grid.labels]);
+  const levelled = Float64Array.from(
+    rest,
+    (cell) => logit(calibrate(curve, boundedLogit(grid.scores[cell]!))) + shifts[cell % grid.labels]!,
+  );
+  const common = shiftFor(levelled, rest.filter((cell) => grid.cells[cell]! & OCCURRED).length, LEVEL_SPREAD);
+  return shifts.map((shift) => shifted(curve, shift + common));
 }
 
 function sumOf(levels: readonly Level[], code: string, stratum: string): Level {
@@ -78,7 +89,7 @@ export async function recalibrateNextVisit(
 
   // The shared network alone speaks for the chart's other categories, and for labels that are older than the lookback.
   const hasBeyond = !codes && Math.min(beyond.positives.length, beyond.negatives.length) >= MIN_CASES;
-  const ofBeyond = hasBeyond ? fitLogOdds(beyond) : undefined;
+  const ofBeyond = hasBeyond ? correctionOf(beyond) : undefined;
   const corrected = (network?: NetworkDescription): NetworkDescription | undefined =>
     network && ofBeyond ? { ...network, curves: [network.curves[0], composed(network.curves[1], ofBeyond)] } : network;
   if (ofBeyond) {
@@ -86,20 +97,18 @@ export async function recalibrateNextVisit(
       grid.scores[cell] = calibrate(ofBeyond, boundedLogit(grid.scores[cell]!));
   }
 
-  const shared = STRATA.map((_, stratum) => {
-    const cells = codes ? new Uint32Array() : cellsWhere(grid, undefined, STRATUM, stratum * STRATUM);
-    const stride = Math.ceil(cells.length / MAX_POOLED_CELLS);
-    const some = cells.filter((cell) => Math.floor(cell / grid.labels) % stride === 0);
-    return hasCases(grid, some) ? fitLogOdds(logOddsAt(grid, some)) : undefined;
-  });
+  const hasOwn = STRATA.map((_, stratum) =>
+    model.labels.map((_, label) =>
+      hasCases(grid, cellsWhere(grid, label, STRATUM, stratum * STRATUM), codes ? MIN_CASES : OWN_CURVE_FROM),
+    ),
+  );
+  const shared = hasOwn.map((own, stratum) => (codes ? undefined : sharedCurves(grid, stratum, own)));
   const [levels, refitted]: [Level[], string[]] = [[], []];
   const labels = description.labels.map((label, index) => {
     if (codes && !codes.includes(label.code)) return label;
     const curves = STRATA.map((name, stratum) => {
-      const cells = cellsWhere(grid, index, STRATUM, stratum * STRATUM);
-      const outcomes = logOddsAt(grid, cells);
-      const hasOwn = hasCases(grid, cells, codes ? MIN_CASES : OWN_CURVE_FROM);
-      const curve = hasOwn ? fitLogOdds(outcomes) : shared[stratum] && levelled(shared[stratum], outcomes);
+      const outcomes = logOddsAt(grid, cellsWhere(grid, index, STRATUM, stratum * STRATUM));
+      const curve = hasOwn[stratum]![index] ? correctionOf(outcomes) : shared[stratum]?.[index];
       levels.push(levelOf(label.code, name, outcomes, curve));
       if (curve) refitted.push(`${label.code} ${name}`);
       return curve ? compactCurve(curve) : (label.local?.[stratum] ?? null);

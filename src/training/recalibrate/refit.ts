@@ -14,6 +14,7 @@ import { rounded } from '../design.js';
 export const MIN_CASES = 10;
 /** Where a curve's tail bends, a composed one gets a knot this often, in log-odds. */
 const TAIL_STEP = 0.25;
+const MAX_NEWTON_STEPS = 30;
 
 /** What the rows that an outcome was calibrated on say. */
 export interface Level {
@@ -65,6 +66,36 @@ export function hasCases(grid: Scored, cells: Uint32Array, least = MIN_CASES): b
 export const logOddsAt = (grid: Scored, cells: Uint32Array): Outcomes =>
   outcomesAt(grid, cells, (cell) => boundedLogit(grid.scores[cell]!));
 
+/** What to add to these log-odds for them to expect `cases`. A finite `spread` is a prior's, and holds it nearer to 0. */
+export function shiftFor(logOdds: Float64Array, cases: number, spread = Infinity): number {
+  let shift = 0;
+  for (let step = 0, change = 1; step < MAX_NEWTON_STEPS && Math.abs(change) > 1e-6; step++) {
+    let [gradient, curvature] = [cases - shift / spread ** 2, 1 / spread ** 2];
+    for (let i = 0; i < logOdds.length; i++) {
+      const probability = sigmoid(logOdds[i]! + shift);
+      gradient -= probability;
+      curvature += probability * (1 - probability);
+    }
+    change = Math.max(-1, Math.min(1, gradient / curvature));
+    shift += change;
+  }
+  return shift;
+}
+
+export const shifted = ({ margins, logOdds }: Curve, shift: number): Curve => ({
+  margins,
+  logOdds: logOdds.map((value) => value + shift),
+});
+
+export const through = (curve: Curve, { positives, negatives }: Outcomes): Float64Array =>
+  Float64Array.from(positives.concat(negatives), (value) => logit(calibrate(curve, value)));
+
+/** It needs both classes. An isotonic curve is a little off between its knots, so it is levelled to expect what came. */
+export function correctionOf(outcomes: Outcomes): Curve {
+  const curve = fitLogOdds(outcomes)!;
+  return shifted(curve, shiftFor(through(curve, outcomes), outcomes.positives.length));
+}
+
 /** Rounded for storage, less any knot that would then not rise. */
 export function compactCurve({ margins, logOdds }: Curve): Curve {
   const curve = { margins: [] as number[], logOdds: [] as number[] };
@@ -102,7 +133,7 @@ export interface Refit {
 /** Refits the curve that gave these cells their scores. */
 export function refit(grid: Scored, cells: Uint32Array, old: Curve, code: string, stratum = ''): Refit {
   const outcomes = logOddsAt(grid, cells);
-  const correction = hasCases(grid, cells) ? fitLogOdds(outcomes) : undefined;
+  const correction = hasCases(grid, cells) ? correctionOf(outcomes) : undefined;
   const curve = correction ? composed(old, correction) : old;
   return {
     curve,

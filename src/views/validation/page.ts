@@ -23,7 +23,7 @@ nav { font-size: 13px; display: flex; flex-wrap: wrap; gap: 2px 16px; margin-top
 .table { overflow-x: auto; margin: 22px 0 4px; } table { border-collapse: collapse; width: 100%; font-size: 13.5px; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: 4px 14px 4px 0; font-weight: 400; border-top: 1px solid #e1e5e9; }
 thead th { font-size: 12px; font-weight: 600; vertical-align: bottom; border: 0; border-bottom: 1px solid #98a3ad; }
-tr.more > :empty { border: 0; } td span { color: #505c68; font-size: 12px; } td.figure { white-space: nowrap; }
+tr.more > :empty:not(:last-child) { border: 0; } td span { color: #505c68; font-size: 12px; } td.figure { white-space: nowrap; }
 tr.marked { background: #eaf2f8; } tr.marked > * { font-weight: 600; } tr.suspect { background: #fdf0e6; }
 .warnings { background: #fdf6ea; border-left: 4px solid #b96a00; padding: 10px 16px; margin: 22px 0; } .warnings h3 { margin: 0; }
 .warnings ul { margin: 4px 0; padding-left: 18px; font-size: 14px; } .warnings li { margin: 3px 0; }
@@ -45,7 +45,7 @@ const CARDS: Record<Validation['kind'], string> = {
   'next-visit':
     "A visit has a card when any code passes, within the card's limit on codes. Precision is the share of those codes that the visit got. Cards also hold back sensitive and lapsed codes, so fewer are shown.",
   onset:
-    "A card needs a risk in the model's top share and above the usual one for the patient's age. Precision is the share of cards that the onset followed.",
+    "A card needs a risk in the model's top share and the service's multiple of the usual one at that age. Precision is the share of cards that the onset followed.",
   warning:
     "A card needs a risk in the model's top share, or frequent use last year. Precision is the share of cards that the outcome followed.",
   'code-audit':
@@ -138,7 +138,8 @@ export function validationPage({ model, validations, before }: ValidationReport)
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <title>Validation of ${model.task} model ${model.version}</title><style>${STYLE}</style></head><body>
 <header><p class="kicker">Forechart validation report</p><h1>${model.task}</h1>
-<p>Model ${model.version}, ${model.starter && 'a starter, '}trained on ${model.cohorts.join(', ')}. These figures are from past records. They do not show that its cards change care.</p>
+<p>Model ${model.version}, ${model.starter && 'a starter, '}trained on ${model.cohorts.join(', ')}.</p>
+<p class="quiet">These figures are from past records. They do not show that its cards change care.</p>
 <nav aria-label="Contents">${[...links, ['methods', 'How to read this']].map(([id, text]) => markup`<a href="#${id}">${text}</a>`)}</nav></header>
 <main>${validations.map((validation, index) => validationSections(validation, `v${index}`, before))}
 <section><h2 id="methods">How to read this</h2><dl>${Object.entries(METHODS).map(([term, text]) => markup`<dt>${term}</dt><dd>${text}</dd>`)}</dl></section>
