@@ -4,7 +4,6 @@ import type { AnyBundle } from '../bundle/read.js';
 import { isWarning } from '../bundle/warning.js';
 import type { Report, ReportOptions } from '../evaluation/evaluate.js';
 import { REPORT_FORMAT, type Validation, type ValidationReport } from '../evaluation/validation/report.js';
-import type { CardSettings } from '../evaluation/validation/series.js';
 import type { Config } from '../platform/config.js';
 import { serviceDefinitions } from '../server/services.js';
 import type { Terminology } from '../terminology/terminology.js';
@@ -17,7 +16,7 @@ export function reportOptions(config: Config, terminology: Terminology): ReportO
     [...serviceDefinitions(config).values()].map((service) => [service.task, service]),
   );
   return {
-    settings: settings as CardSettings,
+    settings,
     nameOf(token, bundle) {
       if (isWarning(bundle)) return bundle.description.attributes[token]?.name ?? token;
       const words = describeToken(token, 'bins' in bundle.description ? bundle.description.bins : {}, terminology);

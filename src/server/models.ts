@@ -38,7 +38,7 @@ export function modelFolders({ models }: Config, dataDir?: string): Map<string, 
     if (dir === null && (TASKS.some((builtIn) => builtIn === task) || !folders.delete(task))) {
       throw new ForechartError(
         'invalid-config',
-        `models.${task}: only a starter or installed onset or early-warning model can be switched off.`,
+        `models.${task}: only a starter onset or early-warning model, or an installed one, can be switched off.`,
       );
     }
   }

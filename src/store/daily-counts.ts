@@ -19,7 +19,7 @@ export async function addCounts<Table extends Counted>(
     .sort((a, b) => (a.id < b.id ? -1 : 1));
   for (const some of slices(rows, ROWS_PER_INSERT)) {
     await db
-      .insertInto(table as Counted)
+      .insertInto<Counted>(table)
       .values(some)
       .onConflict((conflict) =>
         conflict.column('id').doUpdateSet({ count: sql<number>`${sql.ref(`${table}.count`)} + excluded.count` }),

@@ -94,7 +94,7 @@ export function modelCard(training: Training): string {
   ]);
   const sections = {
     Details: [
-      `For ${text.subject ?? (labels.length > 1 ? `each of ${labels.length} ICD-10-CM categories` : labels[0]!.code)}, ${text.output}. ${text.method}`,
+      `For ${text.subject ?? (labels.length > 1 ? `each of ${labels.length} ICD-10-CM categories` : labels[0].code)}, ${text.output}. ${text.method}`,
       `Inputs: age, sex, and these events, as far back as is shown: ${inputs.join(', ')}. ${text.blindTo}`.trimEnd(),
       starter
         ? 'This is a starter model, trained by the Forechart project on public cohorts.'

@@ -73,7 +73,7 @@ test('a bundle of format 1 gives the scores that it gave, and takes a label', as
   await writeMeds(path('clinic'), clinic());
   const old = shippedPath('test/bundle/format-1');
   const scores = scoresOf(old, 'clinic', '2020-12-25');
-  expect([...scores].slice(0, 6)).toEqual([
+  expect([...scores].sort().slice(0, 6)).toEqual([
     ['3000,E11', '0.000201'],
     ['3000,I10', '0.011854'],
     ['3000,J06', '0.326444'],

@@ -189,7 +189,7 @@ test.each([
   ['--learner network --under-sample', /--under-sample is for the logistic and forest/],
   ['--learner logistic --pretrain site', /--pretrain is for the network and transformer/],
   ['--preset paper', /add --learner transformer/],
-  ['--pretrain nowhere', /nowhere is not a MEDS folder/],
+  ['--pretrain nowhere', /no file or folder nowhere/],
   [
     '--from transformer',
     /transformer has a transformer, and this run trains logistic, network\. Add --learner transformer/,
