@@ -2,7 +2,7 @@
 //
 //   npm run bench:score                  beside JSON.parse and, with a PYTHON that has bench/requirements.txt, the peer
 //   npm run bench:score -- --patients 60000 --visits 1 --tasks onset-1y,next-visit --rounds 3
-//   npm run bench:score -- --scale       100,000 and 1,000,000 patients; needs 8 GB in the temporary folder
+//   npm run bench:score -- --scale       100,000 and 1,000,000 patients; needs 10 GB in the temporary folder
 
 import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -40,8 +40,7 @@ function timed(program, args) {
 
 const node = (...args) =>
   timed(process.execPath, ['--import', pathToFileURL(shippedPath('bench/score-usage.js')).href, ...args]);
-const score = (task, ...more) =>
-  node(shippedPath('dist/cli/main.js'), 'score', data, '--task', task, '--at', AT, '--out', out, ...more);
+const score = (task) => node(shippedPath('dist/cli/main.js'), 'score', data, '--task', task, '--at', AT, '--out', out);
 const peer = (mode, task, dir) =>
   timed(python, [shippedPath('bench/score_peer.py'), mode, task, dir, join(scratch, task), AT, out]);
 const figures = ({ wall, cpu, mib }) => [wall.toFixed(1), cpu.toFixed(1), formatCount(Math.round(mib))];
@@ -60,7 +59,6 @@ function compare() {
   else console.log('Set PYTHON to time the peer.');
   for (const task of tasks) {
     runs.push(['Forechart', task, cores, () => score(task)]);
-    if (task === tasks[0]) runs.push(['Forechart', task, 1, () => score(task, '--threads', '1')]);
     if (!python || !PEER_TASKS.includes(task)) continue;
     peer('fit', task, join(scratch, 'few'));
     runs.push(['DuckDB, scikit-learn', task, cores, () => peer('score', task, data)]);

@@ -96,7 +96,7 @@ else:
         tokens, models = pickle.load(file)
     scores = predict(models, matrix(tokens))
     people, outcomes = scores.shape
-    top = min(people - 1, 100 if outcomes <= 20 else 10)
+    top = min(people - 1, 100 if outcomes <= 20 else 5)
     ranks = np.zeros(scores.shape, np.int32)
     for outcome, column in enumerate(scores.T):
         best = np.argpartition(-column, top)[:top]

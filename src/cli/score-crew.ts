@@ -101,7 +101,13 @@ export class Crew {
     this.#inTurn = pLimit(size);
     if (size === 1) return;
     const [minThreads, maxThreads] = [size - 1, size - 1];
-    this.#pool = new Piscina({ filename: import.meta.url, minThreads, maxThreads, execArgv: [] });
+    this.#pool = new Piscina({
+      filename: import.meta.url,
+      minThreads,
+      maxThreads,
+      execArgv: [],
+      resourceLimits: { maxYoungGenerationSizeMb: 96 },
+    });
   }
 
   get size(): number {

@@ -75,7 +75,7 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
   let connection: Redis | undefined;
   let run: RunFolder | undefined;
   try {
-    const { top = model.labels.length > 20 ? 10 : 100 } = options;
+    const { top = model.labels.length > 20 ? 5 : 100 } = options;
     if (top * model.labels.length > MAX_RANKED)
       throw invalid(`--top may be ${formatCount(Math.floor(MAX_RANKED / model.labels.length))} at most for this model`);
     if (queue) connection = await (await import('../population/queue.js')).connect(queue, console.error);

@@ -29,7 +29,7 @@ export function scoreCommand(): Command {
     .option('--out <file>', 'the .csv, .parquet or .ndjson (RiskAssessments) file to write')
     .option(
       '--top <count>',
-      'how many patients to rank and explain for each outcome; default: 100, or 10 for over 20 outcomes',
+      'how many patients to rank and explain for each outcome; default: 100, or 5 for over 20 outcomes',
       (text) => (text === '0' ? 0 : parseCount(text)),
     )
     .option('--max-set-aside <percent>', 'stop if more of the lines or rows are broken; default: 1', parsePercent)

@@ -24,35 +24,49 @@ export type RankedLine = readonly [key: readonly [number, number], text: string]
 
 export interface RowWriter {
   /** All of a patient's text, or with `ranks` all that `ranked` leaves. */
-  rest(scored: Scored, ranks?: ReadonlyMap<number, Ranked>): string | Promise<string>;
+  rest(scored: Scored, ranks?: ReadonlyMap<number, Ranked>): Buffer | Promise<Buffer>;
   ranked(scored: Scored, ranks: ReadonlyMap<number, Ranked>): RankedLine[] | Promise<RankedLine[]>;
 }
 
-const DIGITS = Array.from({ length: 1000 }, (_, value) => String(value).padStart(3, '0'));
+const [COMMA, POINT, ZERO] = [44, 46, 48];
+/** Of `,0.123456`. */
+const NUMBER_BYTES = 9;
 
-/** `toFixed(6)`, which is most of the cost of a row. */
-export function sixDecimals(probability: number): string {
-  const millionths = Math.round(probability * 1e6);
-  if (!(millionths < 1e6) || Math.abs(probability * 1e6 - millionths) > 0.499_999) return probability.toFixed(6);
-  return `0.${DIGITS[Math.floor(millionths / 1000)]}${DIGITS[millionths % 1000]}`;
+/** Writes a comma and what `toFixed(6)` gives. Where a patient has hundreds of rows, strings would take much of the run. */
+export function writeProbability(bytes: Buffer, at: number, probability: number): void {
+  let millionths = Math.round(probability * 1e6) | 0;
+  if (Math.abs(probability * 1e6 - millionths) > 0.499_999) return void bytes.write(`,${probability.toFixed(6)}`, at);
+  for (let digit = 8; digit > 2; digit--, millionths = (millionths / 10) | 0)
+    bytes[at + digit] = ZERO + (millionths % 10);
+  bytes[at] = COMMA;
+  bytes[at + 1] = ZERO + millionths;
+  bytes[at + 2] = POINT;
 }
 
 function tableWriter(cell: (text: string) => string): RowWriter {
   const listCell = (items: readonly string[]): string => (items.length > 0 ? cell(items.join('; ')) : '');
   return {
     rest({ timeline, scores: { codes, probabilities }, notes }, ranks) {
-      const [head, tail] = [`${cell(timeline.patientId)},`, `,,,${listCell(notes)}\n`];
-      let text = '';
+      const [head, tail] = [Buffer.from(`${cell(timeline.patientId)},`), Buffer.from(`,,,${listCell(notes)}\n`)];
+      const size = codes.reduce((sum, { length }) => sum + head.length + length + NUMBER_BYTES + tail.length, 0);
+      const bytes = Buffer.allocUnsafe(size);
+      let at = 0;
       for (let label = 0; label < codes.length; label++) {
-        const probability = probabilities[label]!;
-        if (Number.isNaN(probability) || ranks?.has(label)) continue;
-        text += `${head}${codes[label]},${sixDecimals(probability)}${tail}`;
+        const code = codes[label]!;
+        if (Number.isNaN(probabilities[label]) || ranks?.has(label)) continue;
+        bytes.set(head, at);
+        at += head.length;
+        // A code is ASCII.
+        for (let i = 0; i < code.length; i++) bytes[at++] = code.charCodeAt(i);
+        writeProbability(bytes, at, probabilities[label]!);
+        bytes.set(tail, at + NUMBER_BYTES);
+        at += NUMBER_BYTES + tail.length;
       }
-      return text;
+      return bytes.subarray(0, at);
     },
     ranked: ({ timeline, scores: { codes, probabilities }, notes }, ranks) =>
       [...ranks].map(([label, { rank, reasons }]) => {
-        const cells = [cell(timeline.patientId), codes[label], sixDecimals(probabilities[label]!), rank];
+        const cells = [cell(timeline.patientId), codes[label], probabilities[label]!.toFixed(6), rank];
         return [[label, rank], `${[...cells, listCell(reasons), listCell(notes)].join()}\n`];
       }),
   };
@@ -63,7 +77,7 @@ function resourceWriter(model: Model): RowWriter {
   const lineOf = async ({ scores, timeline, occasion }: Scored, ranks?: ReadonlyMap<number, Ranked>): Promise<string> =>
     `${JSON.stringify(await riskAssessment(model, scores, timeline, occasion, ranks))}\n`;
   return {
-    rest: (scored, ranks) => (ranks ? '' : lineOf(scored)),
+    rest: async (scored, ranks) => Buffer.from(ranks ? '' : await lineOf(scored)),
     async ranked(scored, ranks) {
       const keys = [...ranks].map(([label, { rank }]) => [rank, label] as const);
       return [[keys.sort(compareKeys)[0]!, await lineOf(scored, ranks)]];

@@ -9,7 +9,7 @@ import { readShard } from '../sources/population/shards.js';
 import { Tally, type Totals } from '../sources/population/tally.js';
 import { meets } from '../tasks/onset/rules.js';
 import type { Terminology } from '../terminology/terminology.js';
-import { ageInYears, latestVisit, type Omission, type Timeline } from '../timeline/timeline.js';
+import { ageInYears, type Gap, latestVisit, type Omission, type Timeline } from '../timeline/timeline.js';
 import { describeDriver } from '../views/phrases.js';
 import type { Ranked } from '../views/risk-assessment.js';
 import { type Job, readOwn, resultPath, rowsPath, shardsPath, type Task, wantedPath, writeOwn } from './job.js';
@@ -82,12 +82,8 @@ async function scoreShard(scorer: Scorer, task: Task): Promise<ScoreResult> {
 
   async function* chunks(): AsyncGenerator<Buffer> {
     for await (const some of scoredIn(scorer, task.shard, tally)) {
-      const texts = await Promise.all(some.map(async (scored) => writer.rest(scored)));
-      const buffers = texts.map((text, i) => {
-        const buffer = Buffer.from(text);
-        note(some[i]!, (bytes += buffer.length) - buffer.length);
-        return buffer;
-      });
+      const buffers = await Promise.all(some.map(async (scored) => writer.rest(scored)));
+      for (const [i, { length }] of buffers.entries()) note(some[i]!, (bytes += length) - length);
       yield Buffer.concat(buffers);
     }
   }
@@ -109,16 +105,16 @@ async function explainShard(scorer: Scorer, task: Task): Promise<ExplainResult> 
     );
   }
 
-  async function* chunks(): AsyncGenerator<string> {
+  async function* chunks(): AsyncGenerator<Buffer> {
     for await (const some of scoredIn(scorer, task.shard, new Tally(), new Set(wanted.keys()))) {
       for (const scored of some) {
         const ranks = new Map<number, Ranked>();
         for (const [label, rank] of wanted.get(scored.timeline.patientId)!)
           ranks.set(label, { rank, reasons: await reasonsFor(scored, label) });
         lines.push(...(await writer.ranked(scored, ranks)));
-        const text = await writer.rest(scored, ranks);
-        bytes += Buffer.byteLength(text);
-        if (text) yield text;
+        const rest = await writer.rest(scored, ranks);
+        bytes += rest.length;
+        yield rest;
       }
     }
   }
@@ -132,6 +128,7 @@ async function* scoredIn(
   tally: Tally,
   only?: ReadonlySet<string>,
 ): AsyncGenerator<Scored[]> {
+  const isRead = ({ kind }: Pick<Gap, 'kind'>): boolean => !kind || kind === 'visit' || kind in model.lookbackDays;
   const score = async (timeline: Timeline): Promise<Scored> => {
     const occasion = { at, visit: model.task === 'code-audit' ? latestVisit(timeline, at) : undefined };
     const scores = await model.score(timeline, occasion);
@@ -139,7 +136,7 @@ async function* scoredIn(
     if ((timeline.death ?? Infinity) <= at) notes.push(DIED);
     else if (isOutsideCohort(model, timeline, at)) notes.push(OUTSIDE);
     if (scores.outOfRange.length > 0) notes.push(OUT_OF_RANGE);
-    if (timeline.gaps.length > 0 || timeline.omissions.some(({ reason }) => reason === 'unreadable'))
+    if (timeline.gaps.some(isRead) || timeline.omissions.some((each) => each.reason === 'unreadable' && isRead(each)))
       notes.push(INCOMPLETE);
     return { timeline, occasion, scores, notes };
   };

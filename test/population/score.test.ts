@@ -6,7 +6,7 @@ import fc from 'fast-check';
 import { withDuckDb } from '../../src/platform/duckdb.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { Ranking } from '../../src/population/ranking.js';
-import { sixDecimals } from '../../src/population/rows.js';
+import { writeProbability } from '../../src/population/rows.js';
 import { commandsIn } from '../cli/commands.js';
 import { ago, bundle, condition, lab, patient } from '../server/charts.js';
 import { forechart } from '../server/harness.js';
@@ -144,6 +144,8 @@ test('a queue needs a shared folder', () =>
   expectRefusal(score('--out a.csv --queue redis://127.0.0.1:1'), /needs --work-dir/));
 
 test('six decimals are those of toFixed', () => {
+  const bytes = Buffer.alloc(9);
+  const sixDecimals = (p: number) => (writeProbability(bytes, 0, p), bytes.toString().slice(1));
   const halves = fc.nat(999_999).map((millionths) => (millionths + 0.5) / 1e6);
   const property = fc.property(
     fc.oneof(fc.double({ min: 0, max: 1, noNaN: true }), halves),

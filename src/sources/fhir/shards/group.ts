@@ -25,7 +25,10 @@ export async function* patientsIn(
   keys: ReadonlySet<string> | undefined,
 ): AsyncGenerator<Patients> {
   const parts = Math.ceil(bytes / BYTES_IN_MEMORY);
-  if (parts <= 1) return yield grouped(files, keys);
+  if (parts <= 1) {
+    yield grouped(files, keys);
+    return;
+  }
   const folder = privateFolder(dir);
   const pathOf = (part: number): string => join(folder.path, String(part));
   try {

@@ -37,7 +37,7 @@ async function* chunksOf(path: string, start: number, end: number): AsyncGenerat
   const [file, buffer] = [openSync(path, 'r'), Buffer.allocUnsafe(CHUNK_BYTES)];
   try {
     for (let position = start, chunks = 1, length; position < end; position += length, chunks++) {
-      length = readSync(file, buffer, 0, Math.min(CHUNK_BYTES, end - position), position);
+      length = readSync(file, buffer, 0, Math.min(CHUNK_BYTES, end - position), start > 0 ? position : null);
       if (length === 0) return;
       yield buffer.subarray(0, length);
       if (chunks % CHUNKS_A_TURN === 0) await setImmediate();
