@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { releaseCaveat } from '../../findings/edits/index.js';
 import { ForechartError } from '../../platform/errors.js';
 import { isoDate } from '../../platform/time.js';
+import { releaseOn } from '../../terminology/icd10cm-releases.js';
 import { searchIcd10cm } from '../../terminology/icd10cm-search.js';
 import type * as Api from '../../views/app/api.js';
 import { codeOf } from '../../views/app/draft.js';
@@ -56,7 +57,7 @@ export function addAppRoutes(app: Express, dependencies: Dependencies): void {
     const { terminology } = catalog();
     const found = searchIcd10cm({ text: q, under, date });
     const codes = found.slice(offset, offset + limit).map((code) => codeOf(code, terminology));
-    const { release } = terminology.icd10cm;
+    const release = releaseOn(date).label;
     response.json({ release, date, caveat: releaseCaveat(date), total: found.length, codes } satisfies Api.CodeSearch);
   });
 
@@ -65,6 +66,6 @@ export function addAppRoutes(app: Express, dependencies: Dependencies): void {
   const frameAncestors = config.smart.flatMap((entry) => entry.frameAncestors);
   app.use('/app', servePages(join(webDir, 'app'), /^\/(?!api$)[a-z-]*$/, { frameAncestors }));
   app.use('/app', () => {
-    throw new ForechartError('not-found', 'No such route under /app. They are listed in docs/app.md.');
+    throw new ForechartError('not-found', 'No such route under /app. They are listed in docs/app-api.md.');
   });
 }

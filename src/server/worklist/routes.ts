@@ -17,6 +17,14 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   const reader = needs('coder', 'manager');
   app.use('/worklist', signedIn(dependencies));
 
+  function withTitles(finding: Api.WorklistFinding): Api.WorklistDetail {
+    const codes = [...(finding.codes ?? []), ...finding.suggestedCodes];
+    return {
+      ...finding,
+      titles: Object.fromEntries(codes.map((code) => [code, catalog().terminology.title(`ICD10CM/${code}`)])),
+    };
+  }
+
   app.get(
     '/worklist/me',
     (_request, response: UserResponse) => void response.json(response.locals.user satisfies Api.User),
@@ -37,8 +45,7 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   });
 
   app.get('/worklist/findings/:id', reader, async (request: FindingRequest, response: UserResponse) => {
-    const finding = await store.worklist.read(response.locals.user, request.params.id, clock());
-    response.json(finding satisfies Api.WorklistFinding);
+    response.json(withTitles(await store.worklist.read(response.locals.user, request.params.id, clock())));
   });
 
   app.post(
@@ -47,7 +54,9 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
     jsonBody,
     async (request: FindingRequest, response: UserResponse) => {
       const decision = parse(decisionBody, request.body);
-      response.json(await store.worklist.decide(response.locals.user, request.params.id, decision, clock()));
+      response.json(
+        withTitles(await store.worklist.decide(response.locals.user, request.params.id, decision, clock())),
+      );
     },
   );
 

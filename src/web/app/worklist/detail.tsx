@@ -17,7 +17,7 @@ function AssignedCodes({ codes, suggestedCodes, code, titles, encounterAt }: Wor
     <ul class="assigned">
       {some.map((each) => (
         <li class={categoryOf(each) === categoryOf(code) ? 'lit' : undefined}>
-          <code>{each}</code> <span>{titles?.[each]}</span>
+          <code>{each}</code> <span>{titles[each]}</span>
         </li>
       ))}
     </ul>
