@@ -27,16 +27,21 @@ const LAYERS = [
 const MEDICAL = ['terminology', 'timeline', 'sources', 'tasks', 'features'];
 const KNOWS_FHIR = ['sources', 'views', 'server', 'demo'];
 
-const layerRules = LAYERS.map((layer, index) => {
-  const barred = [...LAYERS.slice(index + 1), ...(['tensor', 'learners'].includes(layer) ? MEDICAL : [])];
-  const patterns = barred.map((folder) => ({
-    regex: `^(\\.\\./)+${folder}/`,
-    message: `${layer}/ may not import from ${folder}/: see docs/architecture.md.`,
-  }));
-  if (!KNOWS_FHIR.includes(layer))
-    patterns.push({ regex: '^fhir/', message: `${layer}/ does not know FHIR's shapes.` });
-  return { files: [`src/${layer}/**`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
-});
+const DEPTHS = [0, 1, 2, 3];
+
+const layerRules = LAYERS.flatMap((layer, index) =>
+  DEPTHS.map((depth) => {
+    const barred = [...LAYERS.slice(index + 1), ...(['tensor', 'learners'].includes(layer) ? MEDICAL : [])];
+    const patterns = barred.map((folder) => ({
+      regex: `^(\\.\\./){${depth + 1}}${folder}/`,
+      message: `${layer}/ may not import from ${folder}/: see docs/architecture.md.`,
+    }));
+    if (!KNOWS_FHIR.includes(layer))
+      patterns.push({ regex: '^fhir/', message: `${layer}/ does not know FHIR's shapes.` });
+    const files = [`src/${layer}/${'*/'.repeat(depth)}*.ts`];
+    return { files, rules: { 'no-restricted-imports': ['error', { patterns }] } };
+  }),
+);
 
 export default tseslint.config(
   { ignores: ['dist', '.cache'] },

@@ -1,3 +1,4 @@
+import vm from 'node:vm';
 import { TestEnvironment } from 'jest-environment-node';
 
 // Tests get a copy of `process.env`, so what src/tensor/runtime.ts sets there would not reach the native library.
@@ -11,7 +12,11 @@ const BINARY_CLASSES = [
 /** Jest gives each test file its own typed-array classes, but native addons and worker threads hand back Node's. */
 export default class SharedArraysEnvironment extends TestEnvironment {
   constructor(...args) {
+    // Jest puts a proxy behind the global object, which makes each `Math` or `JSON` slow. This context has a plain one.
+    const { createContext } = vm;
+    vm.createContext = () => createContext(vm.constants.DONT_CONTEXTIFY);
     super(...args);
+    vm.createContext = createContext;
     for (const binaryClass of BINARY_CLASSES) this.global[binaryClass.name] = binaryClass;
   }
 }

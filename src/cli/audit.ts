@@ -35,7 +35,7 @@ export type Audit = (
 export function planAudit(options: AuditOptions, at: number, task: string, config: Config): Audit | undefined {
   const { findings, worklist, since, outpatient, dataDir, client, tenant } = options;
   if (task !== 'code-audit') refuse(task, { '--findings': findings, '--worklist': worklist });
-  if (!worklist) refuse('use without --worklist', { '--data-dir': dataDir, '--client': client, '--tenant': tenant });
+  if (!worklist) refuse('use without --worklist', { '--client': client, '--tenant': tenant });
   if (!findings && !worklist) {
     refuse('use without --findings or --worklist', { '--since': since, '--outpatient': outpatient });
     return undefined;

@@ -1,10 +1,12 @@
 import { Command } from 'commander';
+import { dataDirOption } from './options.js';
 
 interface Options {
   at?: string;
   encounter?: string;
   patient?: string;
   config?: string;
+  dataDir?: string;
   json?: boolean;
 }
 
@@ -16,13 +18,15 @@ async function predict(path: string, options: Options): Promise<void> {
   const { readPatient } = await import('../sources/population/patient.js');
   const { startEngine } = await import('../tensor/engine.js');
   const { renderReview } = await import('../views/review.js');
+  const { assertDataDir } = await import('./bundles.js');
   const { loadSite } = await import('./site.js');
 
   const now = Date.now();
   const at = options.at === undefined ? undefined : parseAsOf(options.at, '--at');
   const encounterId = options.encounter?.replace(/^Encounter\//, '');
   const { config, environment, ...site } = loadSite(options.config);
-  const models = await loadModels(config, startEngine({ device: 'cpu' }), environment);
+  assertDataDir(options.dataDir);
+  const models = await loadModels(config, startEngine({ device: 'cpu' }), environment, options.dataDir);
   const terminology = terminologyOf(models, site.terminology);
   const services = loadServices(config, models);
 
@@ -47,6 +51,7 @@ export function predictCommand(): Command {
     .option('--encounter <id>', 'the likely diagnoses as this encounter began, and its code audit')
     .option('--patient <id>', 'the patient, when the input has several')
     .option('--config <file>', "the config file, for a site's models, services and code maps")
+    .addOption(dataDirOption())
     .option('--json', 'print JSON')
     .action(predict);
 }

@@ -16,7 +16,7 @@ import { populationOf } from '../sources/population/open.js';
 import type { Totals } from '../sources/population/tally.js';
 import type { DeviceChoice } from '../tensor/devices.js';
 import type { AuditOptions } from './audit.js';
-import { type BundleOptions, chooseBundle } from './bundles.js';
+import { assertDataDir, type BundleOptions, chooseBundle } from './bundles.js';
 import { withProgressBar } from './progress.js';
 import { reportReading } from './reading.js';
 import { Crew, defaultThreads, type Loaded, loadForScoring } from './score-crew.js';
@@ -36,7 +36,7 @@ export interface ScoreOptions extends BundleOptions, AuditOptions {
   readonly device: DeviceChoice;
 }
 
-const AUDIT_OPTIONS = ['findings', 'worklist', 'since', 'outpatient', 'dataDir', 'client', 'tenant'] as const;
+const AUDIT_OPTIONS = ['findings', 'worklist', 'since', 'outpatient', 'client', 'tenant'] as const;
 /** The ranked rows are held in memory. */
 const MAX_RANKED = 200_000;
 
@@ -56,6 +56,7 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
   if (queue && !workDir) throw invalid('--queue needs --work-dir, a folder that the workers share');
   if (queue && !out) throw invalid('--queue needs --out: findings are made on this machine');
   const site = loadSite(options.config);
+  if (!options.worklist) assertDataDir(options.dataDir);
   const bundle = chooseBundle(options, site.config);
   const findAll = AUDIT_OPTIONS.some((name) => options[name] !== undefined)
     ? (isWarning(bundle) ? (await import('./warnings.js')).planWarnings : (await import('./audit.js')).planAudit)(

@@ -1,6 +1,7 @@
-import { Command, InvalidArgumentError, Option } from 'commander';
+import { Command, Option } from 'commander';
 import { deviceOption, parseCount, withModelOptions } from './options.js';
 import type { ScoreOptions } from './score-run.js';
+import { parsePercent } from './split-flags.js';
 
 export function queueOption(): Option {
   return new Option(
@@ -11,11 +12,6 @@ export function queueOption(): Option {
 
 export function threadsOption(): Option {
   return new Option('--threads <count>', 'how many cores to use; default: all').argParser(parseCount);
-}
-
-function parsePercent(text: string): number {
-  if (/^\d+(?:\.\d+)?%?$/.test(text) && parseFloat(text) <= 100) return parseFloat(text);
-  throw new InvalidArgumentError('It must be a percentage from 0 to 100.');
 }
 
 export function scoreCommand(): Command {
@@ -44,7 +40,7 @@ export function scoreCommand(): Command {
     .option('--worklist', "code-audit: bring the worklist up to date with them, in --data-dir or the config's database")
     .option('--since <date>', 'code-audit: only the encounters that ended on or after this date')
     .option('--outpatient', 'code-audit: office and emergency visits too')
-    .option('--data-dir <dir>', "code-audit: the server's data folder")
+    .option('--data-dir <dir>', "a server's data folder, for the models that are installed there and for --worklist")
     .option('--client <issuer>', "code-audit: which of the config's clients the data is from, if there are several")
     .option('--tenant <tenant>', "code-audit: which of that client's tenants")
     .addOption(deviceOption())

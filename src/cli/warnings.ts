@@ -14,9 +14,9 @@ const STALE_MS = 200 * DAY_MS;
 
 /** Checks the options before anything is read. Undefined if they ask for no list. */
 export function planWarnings(options: AuditOptions, at: number, task: string, config: Config): Audit | undefined {
-  const { findings, worklist, since, outpatient, dataDir, client, tenant } = options;
+  const { findings, worklist, since, outpatient, client, tenant } = options;
   refuse(task, { '--worklist': worklist, '--since': since, '--outpatient': outpatient });
-  refuse(task, { '--data-dir': dataDir, '--client': client, '--tenant': tenant });
+  refuse(task, { '--client': client, '--tenant': tenant });
   if (findings === undefined) return undefined;
 
   return async (bare, people) => {

@@ -6,12 +6,15 @@ import { strToU8, zipSync } from 'fflate';
 import { codingEdits, releaseCaveat } from '../../src/findings/edits/index.js';
 import { parseConfig } from '../../src/platform/config.js';
 import { shippedPath } from '../../src/platform/paths.js';
+import { Chart } from '../../src/sources/fhir/chart.js';
 import { loadSiteTerminology } from '../../src/sources/fhir/concept-map.js';
+import { toTimeline } from '../../src/sources/fhir/to-timeline.js';
 import { searchIcd10cm } from '../../src/terminology/icd10cm-search.js';
 import { importTerminology } from '../../src/terminology/import/import.js';
 import { sortedTable } from '../../src/terminology/import/source.js';
 import { openImported } from '../../src/terminology/imported.js';
 import { commandsIn } from '../cli/commands.js';
+import { concept, condition, NOW, patient, SNOMED } from '../server/charts.js';
 import { ATHENA, CODES_2027, orderFile, RXNORM, SNOMED_MAP, tabularFile } from './releases.js';
 
 const root = mkdtempSync(join(tmpdir(), 'forechart-test-'));
@@ -126,6 +129,17 @@ describe.each([
   ] as const)('SNOMED CT %s for %j is %s', (code, subject, expected) => {
     const codes = terminology.diagnosis([{ system: 'SNOMED', code }], subject)?.codes ?? [];
     expect(codes.join(' ').replaceAll('ICD10CM/', '')).toBe(expected);
+  });
+
+  test("a chart's diagnoses are mapped by its sex, and by its age when each was made", () => {
+    const on = (code: string, date: string) => condition('', date, { code: concept(SNOMED, code) });
+    const resources = [
+      patient({ gender: 'male', birthDate: '2000-01-01' }),
+      ...[on('300000009', '2005-01-01'), on('200000009', '2020-01-01'), on('300000009', '2025-01-01')],
+    ];
+    const chart = new Chart(resources.map((resource) => ({ resource })));
+    const { events } = toTimeline(chart, { patientId: 'p', terminology, now: NOW });
+    expect(events.map(({ code }) => code)).toEqual(['ICD10CM/F90.0', 'ICD10CM/N46.9', 'ICD10CM/F90.9']);
   });
 
   test('concepts and new ingredients have their names', () => {

@@ -45,7 +45,9 @@ function emitDiagnosis(
     resolved,
   }: Pick<TimelineEvent, 'rank' | 'basis' | 'tags' | 'provisional' | 'resolved'>,
 ): void {
-  const mapped = reading.terminology.diagnosis(codingsOf(concept));
+  const { sex, birth } = reading.person;
+  const ageDays = birth === undefined || stamp.undated ? undefined : (stamp.time - birth) / DAY_MS;
+  const mapped = reading.terminology.diagnosis(codingsOf(concept), { sex, ageDays });
   if (!mapped) return reading.omit(stamp, 'code', { ...labelOf(concept), basis, tags });
   for (const code of mapped.codes)
     reading.emit(stamp, code, { rank, basis, tags, provisional, resolved, translated: mapped.translated });

@@ -1,6 +1,6 @@
 import type { FhirResource } from 'fhir/r4.js';
 import type { Terminology } from '../../terminology/terminology.js';
-import type { EventKind, Omission, TimelineEvent } from '../../timeline/timeline.js';
+import type { EventKind, Omission, Timeline, TimelineEvent } from '../../timeline/timeline.js';
 import type { Chart } from './chart.js';
 import type { Dates, Moment } from './dates.js';
 import type { Encounters, Placement } from './encounters.js';
@@ -44,6 +44,7 @@ export class Reading {
     readonly encounters: Encounters,
     readonly terminology: Terminology,
     readonly dates: Dates,
+    readonly person: Pick<Timeline, 'sex' | 'birth'>,
   ) {}
 
   /**

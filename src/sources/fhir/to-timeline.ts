@@ -73,7 +73,9 @@ export interface TimelineOptions {
 export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [] }: TimelineOptions): Timeline {
   const dates = new Dates(now);
   const encounters = readEncounters(chart, dates);
-  const reading = new Reading(chart, encounters, terminology, dates);
+  const [patient] = chart.all('Patient').values();
+  const [birth, sex] = [parseSpan(patient?.birthDate)?.first, sexOf(patient)];
+  const reading = new Reading(chart, encounters, terminology, dates, { sex, birth });
   const noteBadDates = (kind: Omission['kind'], type: ResourceType): void => {
     if (dates.malformed > 0)
       reading.omissions.push({ kind, reason: 'unreadable', label: `${type} dates that are not ISO 8601` });
@@ -106,13 +108,11 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
   readAll('Procedure', (procedure, id) => readProcedure(reading, procedure, id));
   readAll('Coverage', (coverage, id) => readCoverage(reading, coverage, id));
 
-  const [patient] = chart.all('Patient').values();
-  const birth = parseSpan(patient?.birthDate)?.first;
   return {
     patientId,
     birth,
     death: dates.first(patient?.deceasedDateTime)?.time ?? (patient?.deceasedBoolean === true ? now : undefined),
-    sex: sexOf(patient),
+    sex,
     ...circumstancesOf(patient),
     site: siteOf(chart, patient, encounters.visits),
     events: reading.events.sort(compareEvents),
