@@ -3,11 +3,13 @@
 import { randomBytes } from 'node:crypto';
 import type { FhirResource } from 'fhir/r4.js';
 import { ForechartError } from '../platform/errors.js';
+import { isoDate, YEAR_MS } from '../platform/time.js';
 import { readPatientBundle } from '../sources/fhir/bundle.js';
 import type { ResourceType } from '../sources/fhir/chart.js';
 import { codingsOf, listOf } from '../sources/fhir/elements.js';
 import { CHART_TYPES } from '../sources/fhir/queries.js';
 import type { SampleChart } from './charts.js';
+import { latestEncounter } from './fixtures.js';
 
 export const MAX_BUNDLE_BYTES = 20 * 1024 * 1024;
 
@@ -58,7 +60,11 @@ export function adoptBundle(body: unknown): Pick<SampleChart, 'patient' | 'resou
     uncategorized++;
     return { ...copy, category: [LABORATORY] };
   });
+  const lastSeen = Date.parse(latestEncounter(resources)?.period?.start ?? '');
   const notes = [
+    ...(Date.now() - lastSeen > YEAR_MS
+      ? [`The last encounter was on ${isoDate(lastSeen)}. The models predict as of today, from recent years.`]
+      : []),
     ...gaps.map(({ description }) => `Could not read ${description}. The demo takes the rest for the whole chart.`),
     ...(uncategorized > 0 ? [`Observations with no category were filed as lab results: ${uncategorized}.`] : []),
   ];

@@ -31,6 +31,8 @@ export interface WorklistFinding {
   /** The drafted query to the provider. */
   readonly query?: string;
   readonly suggestedCodes: readonly string[];
+  /** The encounter's diagnoses, while its codes are not final. */
+  readonly documented?: readonly string[];
 }
 
 /** The model beside the coder, on one condition of an encounter whose codes are final. */

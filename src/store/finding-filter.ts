@@ -16,6 +16,8 @@ export interface FindingFilter extends Period {
   readonly code?: string;
   readonly patient?: string;
   readonly encounter?: string;
+  /** Leaves out what was raised after this instant, and lets what has changed since pass in any state. */
+  readonly asOf?: string;
 }
 
 export const SORT_COLUMNS = {
@@ -34,9 +36,12 @@ export interface FindingQuery extends FindingFilter {
 /** The condition on `findings` that a filter stands for, within what the user may see. */
 export function matching(user: User, filter: FindingFilter): Expression<SqlBool> {
   const eb = expressionBuilder<Tables, 'findings'>();
-  const { code, patient, encounter } = filter;
+  const { state, code, patient, encounter, asOf } = filter;
   const tests = [visibleTo(user, 'findings.client'), within(filter, 'findings.encounter_at')];
-  for (const column of ['state', 'kind', 'rule', 'setting'] as const) {
+  const changed = asOf === undefined ? [] : [eb('findings.updated_at', '>=', asOf)];
+  if (asOf !== undefined) tests.push(eb('findings.created_at', '<=', asOf));
+  if (state) tests.push(eb.or([eb('findings.state', 'in', state), ...changed]));
+  for (const column of ['kind', 'rule', 'setting'] as const) {
     const values = filter[column];
     if (values) tests.push(eb(`findings.${column}`, 'in', values));
   }
@@ -55,10 +60,11 @@ export function sortedIds(
   user: User,
   query: FindingQuery,
 ): SelectQueryBuilder<Tables, 'findings', { id: string }> {
-  return db
-    .selectFrom('findings')
-    .select('id')
-    .where(matching(user, query))
-    .orderBy(SORT_COLUMNS[query.sort], query.order)
-    .orderBy('id', query.order);
+  const { sort, order, asOf } = query;
+  const passing = db.selectFrom('findings').select('id').where(matching(user, query));
+  // A change must not move a finding past the pages that are still to come.
+  const movesOn = sort === 'updatedAt' && order === 'asc' && asOf !== undefined;
+  return (movesOn ? passing.orderBy((eb) => eb('updated_at', '<', asOf)) : passing)
+    .orderBy(SORT_COLUMNS[sort], order)
+    .orderBy('id', order);
 }

@@ -57,7 +57,10 @@ export async function drawSample(db: Db, user: User, design: ReviewDesign): Prom
     const name = drawn[before]?.name;
     if (name === undefined) {
       const advice = 'The audit compares the model with the coder only on encounters whose codes are final';
-      throw new ForechartError('invalid-input', `Invalid review: codes.${index}: has no case to draw. ${advice}.`);
+      throw new ForechartError(
+        'invalid-input',
+        `Invalid review: codes.${index}: has no case of ${code} to draw. ${advice}.`,
+      );
     }
     populations.push({ code, name, encounters });
   }

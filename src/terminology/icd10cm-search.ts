@@ -13,6 +13,27 @@ export interface CodeQuery {
 
 const CODE_START = /^[A-Z]\d[0-9A-Z]{0,5}$/;
 
+/** What clinicians type, in the words of the titles. The list is model-labelled. */
+const ABBREVIATIONS = new Map(
+  Object.entries({
+    afib: 'atrial fibrillation',
+    aki: 'acute kidney failure',
+    cad: 'atherosclerotic heart disease',
+    chf: 'heart failure',
+    ckd: 'chronic kidney disease',
+    copd: 'chronic obstructive pulmonary disease',
+    dka: 'diabetes ketoacidosis',
+    dvt: 'thrombosis deep veins',
+    esrd: 'end stage renal disease',
+    gerd: 'gastro-esophageal reflux',
+    htn: 'hypertension',
+    osa: 'obstructive sleep apnea',
+    t1dm: 'type 1 diabetes',
+    t2dm: 'type 2 diabetes',
+    uti: 'urinary tract infection',
+  }),
+);
+
 const wordsOf = (text: string): string[] => text.toLowerCase().match(/[a-z0-9]+/g) ?? [];
 
 /** With the shipped titles too, for the codes that began after a release's edition. */
@@ -32,7 +53,9 @@ const titlesOf = perRelease(({ codes }) => {
 export function searchIcd10cm({ text = '', under = '', date }: CodeQuery): string[] {
   const keyOf = (code: string): string => undotted(code.trim().toUpperCase());
   const [heading, start] = [keyOf(under), keyOf(text)];
-  const words = wordsOf(text).map((word) => ` ${word}`);
+  const words = wordsOf(text)
+    .flatMap((word) => wordsOf(ABBREVIATIONS.get(word) ?? word))
+    .map((word) => ` ${word}`);
   if (heading === '' && words.length === 0) return [];
 
   const rows = titlesOf(releaseOn(date)).filter(({ key }) => key.startsWith(heading));

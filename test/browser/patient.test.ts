@@ -123,12 +123,17 @@ describe('the patient page', () => {
     await button(page, 'Labs').click();
     await expectText(page.locator('.trend').first(), /Urea nitrogen.*Usual 6 to 20/);
     await expectText(page.locator('.trend'), '< 18: Acidosis');
+    const creatinine = page.locator('.trend', { hasText: 'Usual 0.5 to 1.2' });
+    const [band, last] = await Promise.all(
+      ['rect.band', '.dot >> nth=-1'].map((s) => creatinine.locator(s).boundingBox()),
+    );
+    expect((last.y + last.height / 2 - band.y) / band.height).toBeCloseTo((1.2 - 1) / (1.2 - 0.5), 1);
     await expectAccessible(page);
 
     if (size) await button(page, 'Findings').click();
     await button(page, 'Billable codes under N17').click();
     await expectText(page.locator('.codes'), /^N17\.0.*N17\.9/);
-    await page.getByLabel('Search ICD-10-CM').fill('tubular');
+    await page.getByLabel('Search ICD-10-CM').fill('aki tubular');
     await expectText(page.getByRole('status'), /^1 code billable/);
     await expectAccessible(page);
   });
@@ -139,6 +144,21 @@ describe('the patient page', () => {
     await expectText(page.getByRole('group', { name: 'Gaps' }), /unknown.*Labs \(the EHR did not grant/);
     await expectText(page.getByRole('region', { name: 'Code audit' }), /^Code audit Incomplete[^%]*$/);
     await expectAccessible(page);
+  });
+
+  test('audits an earlier visit, with no risks beside it', async () => {
+    const page = await launch({ patientId: 'office-copd' });
+    await button(page, /^Hospital stay ?,/).click();
+    await button(page, 'Audit this visit').click();
+    await button(page, 'Back to all findings').waitFor();
+    expect(await page.locator('.findings h2').allTextContents()).toEqual(['Code audit ']);
+  });
+
+  test('gives the dead no predictions, and says why', async () => {
+    const [, ...records] = officeChart();
+    const added = await post('patients', bundle([patient({ deceasedDateTime: '2026-06-16' }), ...records]));
+    const page = await launch({ patientId: added.patient.id });
+    await expectText(page.getByRole('region', { name: 'Onset risk' }), 'Does not apply. The patient has died.');
   });
 
   test('offers to try again when the server is out of reach', async () => {

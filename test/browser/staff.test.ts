@@ -64,12 +64,27 @@ describe('the worklist', () => {
     await button(pages[0], 'Accept').click();
     await expectText(pages[0].getByRole('status'), /N18 .* is now accepted/);
     await button(pages[1], 'Query').click();
-    await expectText(pages[1].getByRole('alert'), 'your decision was not saved');
+    await expectText(pages[1].getByRole('alert'), /N18 for stay-uncoded-ckd was not saved. The finding changed/);
     await expectText(pages[1].locator('.history'), /Accepted by Carl Sample$/);
     await expectAccessible(pages[1]);
   });
 
-  test('no finding is skipped or repeated when a later page loads after decisions', async () => {
+  test('a decision that fails after the coder has moved on is reported', async () => {
+    const page = await asUser('coder', 'worklist');
+    await expectText(page.locator('.assigned'), /L03.*Cellulitis/);
+    let hold;
+    const held = new Promise<any>((resolve) => (hold = resolve));
+    await page.route('**/decision', hold);
+    await pressOn(page, 'E11', 'a');
+    const route = await held;
+    await page.keyboard.press('j');
+    await expectText(heading(page), 'N17');
+    await route.abort();
+    await expectText(page.getByRole('alert'), 'E11 for stay-uncoded-diabetes was not saved');
+    await expectAccessible(page);
+  });
+
+  test("no finding is skipped or repeated when a later page loads after two coders' decisions", async () => {
     const chart = bundle(stayChart(lab('2951-2', 121, 'mmol/L', ago(3)), lab('2951-2', 122, 'mmol/L', ago(2))));
     for (let count = 0; count < 60; count++) {
       const added = await post('patients', chart);
@@ -89,6 +104,12 @@ describe('the worklist', () => {
       await pressOn(page, /hyponatremia/i, 'a');
       await expectText(page.locator(`#finding-${place}`), 'Accepted');
     }
+    const other = await asUser('coder', 'worklist');
+    await other.getByRole('combobox', { name: 'Rule' }).selectOption({ label: 'Hyponatremia' });
+    await expectText(other.locator('h1'), '57 findings');
+    await other.locator('.queue').focus();
+    await pressOn(other, /hyponatremia/i, 'q');
+    await expectText(other.locator('#finding-0'), 'Queried');
     for (let place = 3; place < 60; place += 10) {
       await note();
       await page.keyboard.press('PageDown');
@@ -120,7 +141,7 @@ test('a manager draws a review, a reviewer judges it blind, and the report follo
   await expectText(row(manager), '0 of 2');
 
   const reviewer = await asUser('reviewer', 'reviews', PANEL);
-  await button(row(reviewer), 'Judge the cases').click();
+  await button(row(reviewer), 'Judge').click();
   await expectText(reviewer.locator('.judge h2'), 'Case 1: does this patient have acute kidney injury?');
   expect(await reviewer.textContent('main')).not.toMatch(/N17|stay-|coded/);
   await expectAccessible(reviewer);
@@ -130,9 +151,9 @@ test('a manager draws a review, a reviewer judges it blind, and the report follo
     await expectText(reviewer.getByRole('status'), `${place} of 2 judged`);
   }
 
-  await button(row(manager), 'End the review').click();
+  await button(row(manager), 'End').click();
   await button(manager, 'End and unblind').click();
-  await button(manager, 'See the report').click();
+  await button(manager, 'Report').click();
   await expectText(manager.getByRole('row'), /stay-miscoded.*Absent, coded.*surely absent/);
   await expectText(manager.getByRole('row'), /All conditions.*100%.*1 of 1/);
   await expectAccessible(manager);

@@ -39,6 +39,8 @@ async function sectionOf(
   question: Question,
 ): Promise<SectionDraft> {
   if (service.silent) return { status: 'silent', drafts: [], notes: [] };
+  if (service.task !== 'code-audit' && (timeline.death ?? Infinity) <= occasion.at)
+    return { status: 'not-applicable', drafts: [], notes: ['The patient has died.'] };
   const found = await reportsFor(service, question.terminology, timeline, occasion);
   switch (found.task) {
     case 'next-visit':

@@ -51,7 +51,7 @@ export const exportQuery = filterQuery.extend({
   sort: keyOf(SORT_COLUMNS).default('priority'),
   order: z.enum(['asc', 'desc']).default('desc'),
 });
-export const listQuery = exportQuery.extend(page);
+export const listQuery = exportQuery.extend({ ...page, asOf: instant('first') });
 export const periodQuery = z.strictObject(period);
 export const pageQuery = z.strictObject(page);
 

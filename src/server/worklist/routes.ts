@@ -18,7 +18,7 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   app.use('/worklist', signedIn(dependencies));
 
   function withTitles(finding: Api.WorklistFinding): Api.WorklistDetail {
-    const codes = [...(finding.codes ?? []), ...finding.suggestedCodes];
+    const codes = [...(finding.codes ?? finding.documented ?? []), ...finding.suggestedCodes];
     return {
       ...finding,
       titles: Object.fromEntries(codes.map((code) => [code, catalog().terminology.title(`ICD10CM/${code}`)])),
@@ -35,8 +35,9 @@ export function addWorklistRoutes(app: Express, dependencies: Dependencies): voi
   });
 
   app.get('/worklist/findings', reader, async (request, response: UserResponse) => {
-    const list = await store.worklist.list(response.locals.user, parse(listQuery, request.query), clock());
-    response.json(list satisfies Api.WorklistPage);
+    const [query, now] = [parse(listQuery, request.query), clock()];
+    const list = await store.worklist.list(response.locals.user, query, now);
+    response.json({ ...list, asOf: query.asOf ?? new Date(now).toISOString() } satisfies Api.WorklistPage);
   });
 
   app.get('/worklist/findings.csv', reader, async (request, response: UserResponse) => {

@@ -500,6 +500,8 @@ export interface WorklistRow {
   readonly suggestedCodes: readonly string[];
   /** The encounter's assigned codes, once they are final. */
   readonly codes?: readonly string[];
+  /** Its diagnoses, while the codes are not final. */
+  readonly documented?: readonly string[];
   readonly modelVersion: string;
   readonly createdAt: string;
   readonly updatedAt: string;
@@ -507,6 +509,8 @@ export interface WorklistRow {
 
 /** `GET /worklist/findings` */
 export interface WorklistPage {
+  /** To send with each later page. */
+  readonly asOf: string;
   readonly total: number;
   readonly findings: readonly WorklistRow[];
 }
@@ -527,7 +531,7 @@ export interface WorklistFinding extends WorklistRow {
 
 /** `GET /worklist/findings/{id}`, and the answer to a decision. */
 export interface WorklistDetail extends WorklistFinding {
-  /** Of its assigned and suggested codes, where the release has them. */
+  /** Of its assigned, documented and suggested codes, where the release has them. */
   readonly titles: Readonly<Record<string, string | undefined>>;
 }
 

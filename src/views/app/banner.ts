@@ -1,6 +1,6 @@
 import type { HumanName, Patient } from 'fhir/r4.js';
 import { hasCode, listOf, textOf } from '../../sources/fhir/elements.js';
-import { ageInYears, type Timeline } from '../../timeline/timeline.js';
+import { ageInYears, presentFor, type Timeline } from '../../timeline/timeline.js';
 import type { Banner } from './api.js';
 
 const RECORD_NUMBER = new Set(['MR']);
@@ -14,7 +14,9 @@ export function personName(names: readonly HumanName[] | undefined): string | un
 
 /** `patient` is missing when it could not be read. */
 export function bannerOf(patient: Patient | undefined, timeline: Timeline, now: number): Banner {
-  const age = ageInYears(timeline, Math.min(now, timeline.death ?? now));
+  // A de-identified chart may lie wholly in the future.
+  const present = (timeline.birth ?? now) > now ? presentFor(timeline.visits.at(-1), now) : now;
+  const age = ageInYears(timeline, Math.min(present, timeline.death ?? present));
   return {
     id: timeline.patientId,
     name: personName(patient?.name),

@@ -86,7 +86,8 @@ export function scoredBy(
   return scores?.codes.includes(own.code) ? { model, scores, limits, ...own } : undefined;
 }
 
-export const capitalized = (text: string): string => `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
+/** A name such as eGFR stays as it is. */
+export const capitalized = (text: string): string => text.replace(/^[a-z](?![A-Z])/, (first) => first.toUpperCase());
 
 export const codeOf = (code: string, terminology: Terminology): Api.Code => ({
   code,

@@ -10,6 +10,10 @@ import type { Terminology } from '../../terminology/terminology.js';
 import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
 import { evidenceFor, evidenceOf, queryOf, queryText, shownCode, summaryOf } from './wording.js';
 
+const distinctCodes = (events: readonly TimelineEvent[]): string[] => [
+  ...new Set(events.map(({ code }) => bareCode(code))),
+];
+
 /** An audit as the worklist keeps it. */
 export function auditRecord(report: AuditReport, patientId: string, terminology: Terminology): AuditRecord {
   const { audited, limits, model } = report;
@@ -21,7 +25,7 @@ export function auditRecord(report: AuditReport, patientId: string, terminology:
     encounterAt: new Date(visit.end ?? visit.start).toISOString(),
     setting: stay.inpatient ? 'inpatient' : 'outpatient',
     modelVersion: model.version,
-    codes: coding.coded && [...new Set(coding.coded.map(({ code }) => bareCode(code)))],
+    codes: coding.coded && distinctCodes(coding.coded),
     findings: report.findings.map((finding) => worklistFinding(finding, report, terminology)),
     settled: report.settled,
     undecided: limits.unread.length > 0 ? 'all' : [...report.notAssessed.map(({ key }) => key), ...report.unexamined],
@@ -51,6 +55,7 @@ function worklistFinding(
     priority,
     code: shownCode(finding),
     summary: summaryOf(finding, audited, terminology),
+    documented: audited.coding.coded ? undefined : distinctCodes(audited.coding.documented),
   };
   const evidence = evidenceFor(finding, audited, terminology);
   if (finding.kind === 'uncoded') return { ...common, evidence, suggestedCodes: finding.suggestedCodes };

@@ -54,7 +54,7 @@ export function Guide(): VNode {
           and drafts the query.
         </li>
         <li>
-          <strong>Be the coder.</strong> The worklist, at the top, has every audit's findings.
+          <strong>Be the coder.</strong> The worklist, at the top, has every audit's findings, by patient id.
         </li>
       </ol>
       <p class="soft">

@@ -57,6 +57,7 @@ export function Chart({ patient, notes = [], onChange, onLaunch }: ChartProps): 
   const [call, setCall] = useState<DemoHookRequest>({ patientId: patient.id, hook: patient.hook });
   const [view, setView] = useState<View>('cards');
   const [feedback, setFeedback] = useState<readonly Exchange[]>([]);
+  const [justCreated, setCreated] = useState<readonly string[]>([]);
   const loaded = useLoad((signal) => request<DemoHooks>('demo/api/hooks', { body: call, signal }), [call]);
   const encounterId = loaded.data?.encounterId;
   const cards = loaded.data?.exchanges.flatMap(cardsOf).sort((a, b) => isUrgent(b) - isUrgent(a));
@@ -66,6 +67,7 @@ export function Chart({ patient, notes = [], onChange, onLaunch }: ChartProps): 
       aria-pressed={call.hook === hook}
       onClick={() => {
         setFeedback([]);
+        setCreated([]);
         setCall({ ...call, hook });
       }}
     >
@@ -73,7 +75,8 @@ export function Chart({ patient, notes = [], onChange, onLaunch }: ChartProps): 
     </button>
   );
 
-  function onFeedback({ exchange, patient: changed }: DemoFeedback): void {
+  function onFeedback({ exchange, created, patient: changed }: DemoFeedback): void {
+    setCreated(created.map(({ resourceType }) => resourceType));
     setFeedback((earlier) => [...earlier, exchange]);
     onChange(changed);
   }
@@ -137,6 +140,12 @@ export function Chart({ patient, notes = [], onChange, onLaunch }: ChartProps): 
           </Await>
         </div>
       </div>
+      {justCreated.length > 0 && (
+        <p class="notice good" role="status">
+          The EHR filed a {justCreated.join(' and a ')}.
+          {justCreated.includes('Task') && ' A Task asks someone to act, and changes no code by itself.'}
+        </p>
+      )}
     </main>
   );
 }

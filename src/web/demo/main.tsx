@@ -14,7 +14,7 @@ const FIRST_PATIENT = 'office-at-risk';
 const STAFF_PAGES = [
   { page: 'worklist', title: 'Worklist', user: 'coder' },
   { page: 'reviews', title: 'Blinded review', user: 'reviewer' },
-  { page: 'models', title: 'Models', user: 'manager' },
+  { page: 'models', title: 'Models and reports', user: 'manager' },
   { page: 'access-log', title: 'Access log', user: 'privacy' },
 ];
 
@@ -32,8 +32,9 @@ function Ehr({ ehr, onChange }: { ehr: DemoEhr; onChange: (ehr: DemoEhr) => void
     setLaunch(undefined);
   }
 
-  function onDrop(drop: DemoDrop): void {
-    put(drop.patient);
+  /** The EHR may have let an earlier Bundle go. */
+  async function onDrop(drop: DemoDrop): Promise<void> {
+    onChange(await request<DemoEhr>('demo/api/ehr'));
     setDropped(drop);
     choose(drop.patient.id);
   }

@@ -16,7 +16,15 @@ interface PatientsProps {
   readonly chosen: string;
   readonly maxBundleBytes: number;
   readonly onChoose: (id: string) => void;
-  readonly onDrop: (drop: DemoDrop) => void;
+  readonly onDrop: (drop: DemoDrop) => Promise<void>;
+}
+
+function isJson(text: string): boolean {
+  try {
+    return typeof JSON.parse(text) === 'object';
+  } catch {
+    return false;
+  }
 }
 
 /** A file may be dropped anywhere on the page. */
@@ -30,7 +38,9 @@ function BundleDrop({ maxBundleBytes, onDrop }: PatientsProps): VNode {
       if (another) throw new Error('Drop one Bundle at a time.');
       if (file.size > maxBundleBytes)
         throw new Error(`The demo takes up to ${Math.round(maxBundleBytes / 2 ** 20)} MB.`);
-      onDrop(await request<DemoDrop>('demo/api/patients', { body: file }));
+      if (!isJson(await file.text()))
+        throw new Error('The file is not one JSON document in UTF-8, as a Bundle must be.');
+      await onDrop(await request<DemoDrop>('demo/api/patients', { body: file }));
     });
   }
 

@@ -3,13 +3,18 @@ import type { Banner } from '../../views/app/api.js';
 export const DAY_MS = 86_400_000;
 
 const whole = new Intl.NumberFormat('en-US');
-const figure = new Intl.NumberFormat('en-US', { maximumFractionDigits: 3 });
+const figure = new Intl.NumberFormat('en-US', {
+  maximumFractionDigits: 1,
+  maximumSignificantDigits: 4,
+  roundingPriority: 'morePrecision',
+});
 const moment = new Intl.DateTimeFormat('sv-SE', { dateStyle: 'short', timeStyle: 'short' });
 
 export const count = (value: number): string => whole.format(value);
 export const number = (value: number): string => figure.format(value);
 export const counted = (value: number, noun: string): string => `${count(value)} ${noun}${value === 1 ? '' : 's'}`;
-export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+/** A name such as eGFR stays as it is. */
+export const capitalized = (text: string): string => text.replace(/^[a-z](?![A-Z])/, (first) => first.toUpperCase());
 
 /** The day in UTC, as the cards write it. */
 export const day = (time: number | string): string => new Date(time).toISOString().slice(0, 10);

@@ -49,7 +49,8 @@ interface PlotProps {
   /** Without it, x is time. */
   readonly formatX?: (value: number) => string;
   readonly formatY?: (value: number) => string;
-  readonly children: (x: Scale, y: Scale) => ComponentChildren;
+  /** `shown` is `y`, widened to round numbers. */
+  readonly children: (x: Scale, y: Scale, shown: Domain) => ComponentChildren;
 }
 
 export function Plot({ label, height, formatX, formatY = number, children, ...domains }: PlotProps): VNode {
@@ -81,7 +82,7 @@ export function Plot({ label, height, formatX, formatY = number, children, ...do
               </text>
             </g>
           ))}
-          {children(x, y)}
+          {children(x, y, extent(y.domain()))}
         </svg>
       )}
     </div>

@@ -22,11 +22,16 @@ const KINDS: Record<Finding['kind'], string> = {
   query: 'Query',
 };
 
-const WITHOUT_FINDINGS: Record<Section['status'], string> = {
-  assessed: 'Nothing to report.',
+const NOTHING_FOUND: Record<Section['kind'], string> = {
+  'next-visit': 'No ranking: the chart has no recent diagnosis to go by, or none is likely enough.',
+  onset: 'No risk is given: the models do not cover this patient, or the diseases are already diagnosed.',
+  warning: 'No warning.',
+  'code-audit': 'No finding.',
+};
+
+const NOT_ASSESSED: Partial<Record<Section['status'], string>> = {
   incomplete: 'Not fully assessed, so nothing is ruled out.',
   'not-applicable': 'Does not apply.',
-  silent: 'Not shown at this site.',
 };
 
 interface Shared extends Pointing {
@@ -39,15 +44,15 @@ interface Shared extends Pointing {
 function Rule({ rule, ...pointing }: Pointing & { rule: MatchedRule }): VNode {
   return (
     <li class="rule">
-      <p class="spread">
-        <strong>{percent(rule.confidence)} of such patients had it</strong>
-        <span class={rule.approved ? 'tag good' : 'tag'}>{rule.approved ? 'Approved' : 'Unreviewed'}</span>
-      </p>
       {rule.conditions.map((condition) => (
         <Point pointer={condition} title={condition.text} {...pointing}>
           <Dated text={condition.text} />
         </Point>
       ))}
+      <p class="spread">
+        <strong>{percent(rule.confidence)} of such patients had the outcome</strong>
+        <span class={rule.approved ? 'tag good' : 'tag'}>{rule.approved ? 'Approved' : 'Unreviewed'}</span>
+      </p>
       <ul class="bullets">
         {rule.interventions.map((text) => (
           <li>{text}</li>
@@ -118,7 +123,13 @@ function FindingRow(props: Shared & { finding: Finding }): VNode {
     if (overflows || row.offsetTop < list.scrollTop) list.scrollTop = row.offsetTop - 36;
   }, [isOpen]);
   const isAlert = raised && kind !== 'recurring' && kind !== 'new';
-  const facts = [horizon, usual && `usual ${usual.text}`, !raised && 'below the threshold'].filter(Boolean);
+  const isOfCoding = chance && finding.task === 'code-audit';
+  const facts = [
+    isOfCoding && `${chance.text} of such encounters are coded with it`,
+    horizon,
+    usual && `usual ${usual.text}`,
+    !raised && 'below the threshold',
+  ].filter(Boolean);
   return (
     <li class="finding" ref={item}>
       <button class="head" aria-expanded={isOpen} onClick={() => onOpen(isOpen ? undefined : key)}>
@@ -144,8 +155,8 @@ function FindingRow(props: Shared & { finding: Finding }): VNode {
 }
 
 export function FindingSection({ section, ...shared }: Shared & { section: Section }): VNode {
-  const { title, status, findings, notes } = section;
-  const said = findings.length === 0 ? [WITHOUT_FINDINGS[status], ...notes] : notes;
+  const { title, kind, status, findings, notes } = section;
+  const said = findings.length === 0 ? [NOT_ASSESSED[status] ?? NOTHING_FOUND[kind], ...notes] : notes;
   return (
     <section aria-label={title}>
       <h2 class="label">

@@ -6,11 +6,10 @@ import { LANES } from './records.js';
 
 type Unmapped = PatientPage['unmapped'][number];
 
-const REASONS: Record<Unmapped['reason'], string> = {
+const REASONS: Partial<Record<Unmapped['reason'], string>> = {
   code: 'Unknown code',
   unit: 'Unknown unit',
   value: 'No usable value',
-  unreadable: 'Malformed',
 };
 
 const COLUMNS: Column<Unmapped>[] = [
@@ -28,8 +27,16 @@ const COLUMNS: Column<Unmapped>[] = [
   { title: 'Count', cell: (row) => count(row.count), numeric: true },
 ];
 
+/** What the EHR withheld, and what it sent in a form that could not be read. */
+export function unreadIn({ unread, unmapped }: PatientPage): string[] {
+  const broken = unmapped.filter(({ reason }) => reason === 'unreadable');
+  return [...unread.map(({ text }) => text), ...broken.map((row) => `${row.label} (${count(row.count)})`)];
+}
+
 /** What the models did not see. */
-export function Gaps({ unread, unmapped }: Pick<PatientPage, 'unread' | 'unmapped'>): VNode {
+export function Gaps(page: PatientPage): VNode {
+  const unread = unreadIn(page);
+  const unmapped = page.unmapped.filter(({ reason }) => reason !== 'unreadable');
   return (
     <div class="scroll padded stack" role="group" aria-label="Gaps" tabIndex={0}>
       <h2>Not read</h2>
@@ -38,7 +45,7 @@ export function Gaps({ unread, unmapped }: Pick<PatientPage, 'unread' | 'unmappe
       ) : (
         <>
           <p class="soft">These parts are unknown. Nothing is concluded from their absence.</p>
-          {unread.map(({ text }) => (
+          {unread.map((text) => (
             <p class="notice">{capitalized(text)}</p>
           ))}
         </>

@@ -40,7 +40,6 @@ function Trend(props: ChartProps & { series: LabSeries; chosen: ReadonlySet<numb
   ];
   const margin = 0.05 * (high - low || Math.abs(high) || 1);
   const [bottom, top] = [low >= 0 ? Math.max(0, low - margin) : low - margin, high + margin];
-  const clamped = (value: number): number => Math.min(top, Math.max(bottom, value));
   const dots = entries.length <= MAX_DOTS ? entries : entries.filter((entry) => chosen.has(entry)).slice(-MAX_DOTS);
   const label = `${title}: ${counted(entries.length, 'result')}, from ${number(least)} to ${number(most)}`;
 
@@ -54,9 +53,10 @@ function Trend(props: ChartProps & { series: LabSeries; chosen: ReadonlySet<numb
         </span>
       </button>
       <Plot label={label} height={120} x={domain} y={[bottom, top]}>
-        {(x, y) => {
+        {(x, y, [floor, ceiling]) => {
           const [left, right] = [x(domain[0]), x(domain[1])];
-          const [bandTop, bandBottom] = [y(clamped(range?.high ?? top)), y(clamped(range?.low ?? bottom))];
+          const clamped = (value: number): number => Math.min(ceiling, Math.max(floor, value));
+          const [bandTop, bandBottom] = [y(clamped(range?.high ?? ceiling)), y(clamped(range?.low ?? floor))];
           const at = (entry: number): [number, number] => [x(records.startOf(entry)), y(valueOf(entry))];
           return (
             <>

@@ -8,7 +8,7 @@ import { Await } from '../../ui/states.js';
 import { Codes } from '../codes.js';
 import { api } from '../session.js';
 import { FindingSection } from './findings.js';
-import { Gaps } from './gaps.js';
+import { Gaps, unreadIn } from './gaps.js';
 import { Labs } from './labs.js';
 import { periodsOf } from './periods.js';
 import { Records, type Selection } from './records.js';
@@ -20,11 +20,13 @@ type Tab = 'findings' | 'timeline' | 'labs' | 'codes' | 'gaps';
 /** What calls for action comes first. */
 const SECTION_ORDER: Api.Section['kind'][] = ['warning', 'code-audit', 'next-visit', 'onset'];
 
-function inOrder(sections: readonly Api.Section[]): Api.Section[] {
-  const isQuiet = ({ findings }: Api.Section): number => Number(!findings.some(({ raised }) => raised));
+/** The service whose card was followed comes before all. */
+function inOrder(sections: readonly Api.Section[], openedFrom: string | undefined): Api.Section[] {
+  const rank = ({ service, findings }: Api.Section): number =>
+    service === openedFrom ? 0 : findings.some(({ raised }) => raised) ? 1 : 2;
   return sections
     .filter(({ status }) => status !== 'silent')
-    .sort((a, b) => isQuiet(a) - isQuiet(b) || SECTION_ORDER.indexOf(a.kind) - SECTION_ORDER.indexOf(b.kind));
+    .sort((a, b) => rank(a) - rank(b) || SECTION_ORDER.indexOf(a.kind) - SECTION_ORDER.indexOf(b.kind));
 }
 
 interface CaseProps {
@@ -40,7 +42,9 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
   const { patient, unread, unmapped, timeline } = page;
   const wide = useWide();
   const records = useMemo(() => new Records(timeline, page.at), []);
-  const sections = useMemo(() => inOrder(page.sections), []);
+  const focus = encounter ? undefined : page.focus;
+  // Risks are of the present, so only the audit has anything to say of an earlier visit.
+  const sections = inOrder(page.sections, focus?.service).filter(({ kind }) => !encounter || kind === 'code-audit');
   const encounterId = page.encounterId ?? sections.find((section) => section.encounterId)?.encounterId;
   const visit = timeline.visits.find(({ id }) => id === encounterId);
   const periods = useMemo(() => periodsOf(records, encounterId), []);
@@ -50,9 +54,9 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
   );
 
   const findings = sections.flatMap((section) => section.findings);
-  const wanted = encounter ? undefined : page.focus?.finding;
+  const wanted = focus?.finding;
   const isGone = wanted !== undefined && !findings.some(({ key }) => key === wanted);
-  const [openKey, setOpenKey] = useState(wanted ?? findings.find(({ raised }) => raised)?.key);
+  const [openKey, setOpenKey] = useState(focus ? wanted : findings.find(({ raised }) => raised)?.key);
   const [chosenTab, setTab] = useState<Tab>('findings');
   const [period, setPeriod] = useState(periods.find(({ value }) => value === 'stay') ?? periods[0]!);
   const [search, setSearch] = useState('');
@@ -68,6 +72,7 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
 
   function select(next?: Selection): void {
     if (next && !records.within(next.shown, period.domain)) setPeriod(periods[0]!);
+    if (!next) side.current!.focus({ preventScroll: true });
     setSelection(next);
   }
 
@@ -99,7 +104,7 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
       {/* The name stays even where the EHR has a banner, so that nobody can take one patient's findings for another's. */}
       <header class="banner">
         <div>
-          <h1>{patient.name ?? `Patient ${patient.id}`}</h1>
+          <h1 title={patient.name}>{patient.name ?? `Patient ${patient.id}`}</h1>
           {needsBanner && <p class="soft">{demographics(patient)}</p>}
         </div>
         <p class="soft context">
@@ -109,18 +114,17 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
           Refresh
         </button>
       </header>
-      {!wide && tabBar}
-      <div class="findings scroll" hidden={!wide && tab !== 'findings'}>
+      <div class="notices">
         {encounter && (
           <p class="notice">
-            These findings are for the visit that you chose.{' '}
+            This is the code audit of the visit that you chose.{' '}
             <button class="link" onClick={() => onEncounter()}>
-              Go back
+              Back to all findings
             </button>
           </p>
         )}
         {isGone && <p class="notice">The card's finding is no longer raised. The chart may have changed since.</p>}
-        {unread.length > 0 && (
+        {unreadIn(page).length > 0 && (
           <p class="notice">
             Part of the chart could not be read.{' '}
             <button class="link" onClick={() => setTab('gaps')}>
@@ -128,6 +132,9 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
             </button>
           </p>
         )}
+      </div>
+      {!wide && tabBar}
+      <div class="findings scroll" hidden={!wide && tab !== 'findings'}>
         {sections.map((section) => (
           <FindingSection
             key={section.service}

@@ -124,7 +124,7 @@ export class Records {
     );
     return {
       title: [capitalized(title), this.valueOf(record)].filter(Boolean).join(': '),
-      facts: [this.dayOf(record), `${system} ${code}`, ...flags].join(' · '),
+      facts: [this.dayOf(record), `read as ${system} ${code}`, ...flags].join(' · '),
       source: entries.source[record]!,
     };
   }

@@ -56,9 +56,9 @@ export function Source({ records, selection, encounterId, onSelect, onAssess }: 
             {facts} · <code>{source}</code>
           </span>
         </p>
-        {visit && visit.id !== encounterId && visit.state !== 'planned' && (
+        {visit && visit.id !== encounterId && visit.state === 'finished' && (
           <button class="small" onClick={() => onAssess(visit.id)}>
-            Assess this visit
+            Audit this visit
           </button>
         )}
       </div>

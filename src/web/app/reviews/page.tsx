@@ -58,13 +58,19 @@ export function ReviewsPage(): VNode {
         {title}
       </button>
     );
-    if (!isManager) return !review.closedAt && button('Judge the cases', setOpened);
-    return review.closedAt ? button('See the report', setOpened) : button('End the review', setDialog);
+    if (!isManager) return !review.closedAt && button('Judge', setOpened);
+    return review.closedAt ? button('Report', setOpened) : button('End', setDialog);
   }
 
   const columns: Column<Review>[] = [
-    { title: 'Review', cell: ({ title }) => <strong>{title}</strong> },
-    { title: 'Drawn', cell: ({ createdAt }) => <time>{day(createdAt)}</time> },
+    {
+      title: 'Review',
+      cell: ({ title, createdAt }) => (
+        <>
+          <strong>{title}</strong> <time class="soft">{day(createdAt)}</time>
+        </>
+      ),
+    },
     { title: 'Judged', cell: ({ judged, cases }) => `${count(judged)} of ${count(cases)}`, numeric: true },
     {
       title: 'State',

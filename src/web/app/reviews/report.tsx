@@ -54,7 +54,7 @@ const CASES: Column<ReviewReport['cases'][number]>[] = [
   { title: 'Encounter', cell: ({ encounterId }) => encounterId },
   { title: 'Code', cell: ({ code }) => <code>{code}</code> },
   { title: 'Model and coder', cell: ({ stratum }) => STRATA[stratum] },
-  { title: 'Chance', cell: ({ probability }) => chance(probability), numeric: true },
+  { title: 'Model', cell: ({ probability }) => chance(probability), numeric: true },
   {
     title: 'Verdicts',
     cell: ({ verdicts }) =>

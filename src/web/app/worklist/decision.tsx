@@ -21,9 +21,12 @@ interface DecisionProps {
   readonly onDecided: (finding: WorklistDetail) => void;
   /** Someone else got there first, and this is the finding as it is now. */
   readonly onChanged: (finding: WorklistDetail) => void;
+  /** By then the coder may be at another finding. */
+  readonly onFailed: (error: Error) => void;
 }
 
-export function Decision({ finding: { id, version, state, code }, onDecided, onChanged }: DecisionProps): VNode {
+export function Decision({ finding, onDecided, onChanged, onFailed }: DecisionProps): VNode {
+  const { id, version, state, code, patientId } = finding;
   const { run, busy, error } = useAction();
   const [reason, setReason] = useState<string>();
   const [comment, setComment] = useState('');
@@ -42,18 +45,20 @@ export function Decision({ finding: { id, version, state, code }, onDecided, onC
       setComment('');
       onDecided(decided);
     } catch (failure) {
-      if (!(failure instanceof Failure && failure.problem === 'conflict')) throw failure;
-      onChanged(await api<WorklistDetail>(path));
-      throw new Error('This finding changed while you had it open, so your decision was not saved. Look at it again.');
+      const isConflict = failure instanceof Failure && failure.problem === 'conflict';
+      const why = isConflict ? 'The finding changed while you had it open.' : (failure as Error).message;
+      const refusal = new Error(`Your decision on ${code} for ${patientId} was not saved. ${why}`);
+      onFailed(refusal);
+      if (isConflict) onChanged(await api<WorklistDetail>(path));
+      throw refusal;
     }
   }
 
   if (!ACTIONS.some(({ leadsTo }) => leadsTo === state)) {
-    return <p class="decision soft">{error?.message} An audit has closed this finding, so it takes no decision.</p>;
+    return <p class="decision soft">An audit has closed this finding, so it takes no decision.</p>;
   }
   return (
     <div class="decision">
-      {reason === undefined && <Refusal error={error} />}
       <div class="row">
         {ACTIONS.filter(({ leadsTo }) => leadsTo !== state).map(({ action, title, shortcut }) => (
           <button

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
+import { useEffect, useState } from 'preact/hooks';
 import type { WorklistFilters, WorklistDetail } from '../../../views/app/api.js';
 import { Dialog } from '../../ui/controls.js';
 import { capitalized, chance, day, localTime } from '../../ui/format.js';
@@ -11,7 +11,7 @@ import { api, hasRole } from '../session.js';
 import { Decision } from './decision.js';
 import { StateTag, titleIn } from './labels.js';
 
-function AssignedCodes({ codes, suggestedCodes, code, titles, encounterAt }: WorklistDetail): VNode {
+function AssignedCodes({ codes, documented = [], suggestedCodes, code, titles, encounterAt }: WorklistDetail): VNode {
   const [searching, setSearching] = useState(false);
   const list = (some: readonly string[]): VNode => (
     <ul class="assigned">
@@ -26,6 +26,8 @@ function AssignedCodes({ codes, suggestedCodes, code, titles, encounterAt }: Wor
     <div>
       <h3 class="label">Assigned codes</h3>
       {codes?.length ? list(codes) : <p class="soft">{codes ? 'None.' : 'The codes are not final yet.'}</p>}
+      {!codes && documented.length > 0 && <h3 class="label">Documented so far</h3>}
+      {!codes && documented.length > 0 && list(documented)}
       {suggestedCodes.length > 0 && <h3 class="label">Suggested</h3>}
       {suggestedCodes.length > 0 && list(suggestedCodes)}
       <button class="link" onClick={() => setSearching(true)}>
@@ -46,7 +48,7 @@ function Case({ finding, filters }: { finding: WorklistDetail; filters: Worklist
     Patient: finding.patientId,
     Encounter: `${finding.encounterId}, ${finding.setting}, ${day(finding.encounterAt)}`,
     Rule: titleIn(filters.rule, rule),
-    ...(probability !== undefined && { 'Chance of the condition': chance(probability) }),
+    ...(probability !== undefined && { 'Such encounters coded with it': chance(probability) }),
   };
   return (
     <div class="scroll padded stack" role="group" aria-label="The finding and its evidence" tabIndex={0}>
@@ -96,21 +98,26 @@ interface DetailProps {
   readonly id: string;
   readonly filters: WorklistFilters;
   readonly onChange: (finding: WorklistDetail, isDecided: boolean) => void;
+  readonly onFailed: (error: Error) => void;
 }
 
 /** Its buttons exist only once the finding is on the screen, so no key decides one that was not seen. */
-export function Detail({ id, filters, onChange }: DetailProps): VNode {
+export function Detail({ id, filters, onChange, onFailed }: DetailProps): VNode {
   const loaded = useLoad((signal) => api<WorklistDetail>(`../worklist/findings/${id}`, { signal }), [id]);
-  const changed = (isDecided: boolean) => (finding: WorklistDetail) => {
+  // The row may be older than what was just read.
+  useEffect(() => loaded.data && onChange(loaded.data, false), [loaded.data]);
+  function onDecided(finding: WorklistDetail): void {
     loaded.replace(finding);
-    onChange(finding, isDecided);
-  };
+    onChange(finding, true);
+  }
   return (
     <Await loaded={loaded} what="Reading the finding">
       {(finding) => (
         <>
           <Case finding={finding} filters={filters} />
-          {hasRole('coder') && <Decision finding={finding} onDecided={changed(true)} onChanged={changed(false)} />}
+          {hasRole('coder') && (
+            <Decision finding={finding} onDecided={onDecided} onChanged={loaded.replace} onFailed={onFailed} />
+          )}
         </>
       )}
     </Await>

@@ -28,7 +28,12 @@ function Worklist({ filters }: { filters: WorklistFilters }): VNode {
   const query = useMemo(() => ({ ...settled }), [settled, round]);
   const list = useFindings(query);
   const exporting = useAction();
-  const refresh = (): void => setRound(round + 1);
+
+  /** The button lets go of the focus, so that the new list takes it. */
+  function refresh(): void {
+    (document.activeElement as HTMLElement).blur();
+    setRound(round + 1);
+  }
 
   function body(): VNode {
     if (list.error) return <Failed error={list.error} retry={refresh} />;

@@ -13,8 +13,8 @@ export class FindingList {
   error?: Error;
   readonly #rows = new Map<number, WorklistRow>();
   readonly #askedFor = new Set<number>();
-  /** The places of decided findings that the server no longer lists there. They stay in view, so that they can be reopened. */
-  readonly #moved = new Set<number>();
+  /** The first page's time. Later pages ask for the list as it was then, so that decisions do not shift them. */
+  #asOf?: string;
 
   constructor(
     private readonly query: Query,
@@ -33,22 +33,17 @@ export class FindingList {
   }
 
   update(index: number, row: WorklistRow): void {
-    const { state, sort, order } = this.query;
-    const isLast = sort === 'updatedAt' && order === 'asc' && row.version !== this.at(index)?.version;
-    if (isLast || (state && state !== row.state)) this.#moved.add(index);
-    else this.#moved.delete(index);
     this.#rows.set(index, row);
     this.onChange();
   }
 
   async #fetch(start: number): Promise<void> {
     this.#askedFor.add(start);
-    const moved = [...this.#moved];
-    const query = { ...this.query, offset: start - moved.filter((index) => index < start).length, limit: PAGE_SIZE };
+    const query = { ...this.query, asOf: this.#asOf, offset: start, limit: PAGE_SIZE };
     try {
-      const { total, findings } = await api<WorklistPage>('../worklist/findings', { query });
+      const { total, findings, asOf } = await api<WorklistPage>('../worklist/findings', { query });
       findings.forEach((row, index) => this.#rows.set(start + index, row));
-      this.total = total + moved.length;
+      [this.total, this.#asOf] = [total, asOf];
     } catch (error) {
       this.error = error as Error;
     }

@@ -31,6 +31,7 @@ export function Workspace({ list, filters }: { list: FindingList; filters: Workl
   const selected = Math.min(chosen, size - 1);
   const [opened, setOpened] = useState(false);
   const [said, say] = useState('');
+  const [failure, setFailure] = useState<Error>();
   const row = useSettled(selected, PASSING_MS) === selected ? list.at(selected) : undefined;
 
   // The keys work while the focus is in here, and a pressed button takes the focus with it when it goes.
@@ -39,13 +40,14 @@ export function Workspace({ list, filters }: { list: FindingList; filters: Workl
     box.current?.querySelector<HTMLElement>(opened && !wide ? '.detail' : '.queue')!.focus();
   useLayoutEffect(() => {
     if (document.activeElement === document.body || box.current!.contains(document.activeElement)) keepFocus();
-  }, [selected, opened]);
+  }, [selected, opened, failure]);
 
   function onKeyDown(event: KeyboardEvent): void {
     const key = shortcutOf(event) ?? '';
     const isInList = (event.target as Element).matches('.queue');
     const step = STEPS[key] ?? (isInList ? LIST_STEPS[key] : undefined);
-    if (step !== undefined) {
+    if ((event.target as Element).matches('input') && ['Enter', 'Escape'].includes(event.key)) keepFocus();
+    else if (step !== undefined) {
       event.preventDefault();
       setSelected(Math.max(0, Math.min(size - 1, selected + step)));
     } else if (key === 'Enter' && isInList) setOpened(true);
@@ -79,11 +81,19 @@ export function Workspace({ list, filters }: { list: FindingList; filters: Workl
             </button>
           )}
           {row ? (
-            <Detail key={row.id} id={row.id} filters={filters} onChange={onChange} />
+            <Detail key={row.id} id={row.id} filters={filters} onChange={onChange} onFailed={setFailure} />
           ) : (
             <Loading what="Reading the finding" />
           )}
         </section>
+      )}
+      {failure && (
+        <p class="notice bad spread" role="alert">
+          {failure.message}
+          <button class="small" onClick={() => setFailure(undefined)}>
+            Dismiss
+          </button>
+        </p>
       )}
       <footer class="spread soft">
         <span role="status">{said}</span>
