@@ -7,15 +7,17 @@ import { ForechartError } from '../platform/errors.js';
 import { chooseDevice, type DeviceChoice } from '../tensor/devices.js';
 import { discover } from '../training/discovery/discover.js';
 import { assertWritable, FILES, writeDiscovery } from '../training/discovery/folder.js';
+import { warningDemand } from '../training/memory/demand.js';
 import { readRecipe } from '../training/recipe.js';
 import { checkWarningRecipe } from '../training/warning/check.js';
 import { discoveryPage } from '../views/discovery/page.js';
 import { formatDiscovery } from '../views/discovery/summary.js';
-import { readCohorts } from './cohorts.js';
+import type { MemoryFlags } from './memory.js';
 import { withProgressBar } from './progress.js';
 import { loadSite } from './site.js';
+import { withTrainingInputs } from './train-inputs.js';
 
-export interface DiscoverOptions {
+export interface DiscoverOptions extends MemoryFlags {
   readonly recipe: string;
   readonly out: string;
   readonly config?: string;
@@ -38,9 +40,12 @@ export async function runDiscover(dir: string, { out, ...options }: DiscoverOpti
   const { device, description } = await chooseDevice(options.device);
   console.error(`Device: ${description}`);
 
-  const [cohort] = await readCohorts([dir], { terminology });
+  // Its plots give rates, so it takes an even sample, with no cases beyond it.
+  const demand = { ...warningDemand(recipe, environment), outcomes: [] };
+  const reading = { ...options, terminology, demand, seed: recipe.seed, rule: { by: 'listed' } as const };
+  const { cohorts } = await withTrainingInputs([dir], reading, (inputs) => Promise.resolve(inputs));
   const { discovery, library } = await withProgressBar((progress) =>
-    discover(cohort!, recipe, {
+    discover(cohorts[0]!, recipe, {
       device,
       environment,
       progress,

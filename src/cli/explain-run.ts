@@ -15,17 +15,20 @@ import { ForechartError } from '../platform/errors.js';
 import { utcDay } from '../platform/time.js';
 import { modelOf } from '../scoring/model.js';
 import { warningModel } from '../scoring/warning/scorer.js';
-import { readCohort } from '../sources/meds/meds.js';
 import { readAuditExamples } from '../tasks/code-audit.js';
-import { readOnsetExamples } from '../tasks/onset/examples.js';
+import { forSite, readOnsetExamples } from '../tasks/onset/examples.js';
 import { readWarningExamples } from '../tasks/warning/examples.js';
 import type { DeviceChoice } from '../tensor/devices.js';
+import { chartsDemand } from '../training/memory/demand.js';
+import type { TrainingCohort } from '../training/splits.js';
 import { describeToken } from '../views/tokens.js';
 import { chooseBundle, type BundleOptions } from './bundles.js';
 import { withEngine } from './engine.js';
+import type { MemoryFlags } from './memory.js';
 import { loadSite } from './site.js';
+import { withTrainingInputs } from './train-inputs.js';
 
-export interface ExplainOptions extends BundleOptions {
+export interface ExplainOptions extends BundleOptions, MemoryFlags {
   readonly split: string;
   readonly rows: number;
   readonly top: number;
@@ -42,11 +45,22 @@ export async function runExplain(dir: string, { split, rows, top, json, ...optio
   }
   const declared = isWarning(bundle) ? bundle.description : undefined;
   const terminology = terminologyFor(site.terminology, declared);
-  const cohort = await readCohort(dir, { split, terminology });
+  const reading = { ...options, terminology, demand: chartsDemand(split), seed: 1, print: (): void => {} };
+  const { cohorts, sampling } = await withTrainingInputs([dir], reading, (inputs) => Promise.resolve(inputs));
+  for (const note of sampling) console.error(note);
+  const [{ splits, drawn, ...source }] = cohorts as [TrainingCohort];
+  if (!splits.has(split)) {
+    const known = drawn ? '' : `. Its splits: ${[...splits.keys()].sort().join(', ')}`;
+    throw new ForechartError('invalid-input', `${source.name} has nobody in the split ${split}${known}`);
+  }
+  const cohort = { ...source, splits: new Map([[split, splits.get(split)!]]) };
   let examples: Parameters<typeof cohortDrivers>[1];
   if (isAudit(bundle)) examples = await readAuditExamples(cohort, labelSources(bundle.description, cohort));
-  else if (!isWarning(bundle)) examples = (await readOnsetExamples(cohort, bundle.description.onset)).examples;
-  else {
+  else if (!isWarning(bundle)) {
+    const { onset, starter, recalibrated } = bundle.description;
+    const definition = starter || recalibrated ? forSite(onset, [cohort]) : onset;
+    examples = (await readOnsetExamples(cohort, definition)).examples;
+  } else {
     const read = await readWarningExamples(cohort, bundle.description.warning, environment);
     // Over everyone, what raises some lowers the rest.
     const isFlagged = flagger(warningModel(bundle, environment), FLAGGED_PERCENT);

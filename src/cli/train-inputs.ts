@@ -1,45 +1,30 @@
-// From inputs of any format to the cohorts that `train` learns from and reports on.
+// From inputs of any format and size to the cohorts that `train` learns from and reports on.
 
+import { availableParallelism } from 'node:os';
 import { Readable } from 'node:stream';
 import type { AnyBundle } from '../bundle/read.js';
-import { coverageOf } from '../evaluation/coverage.js';
 import { formatCoverage } from '../evaluation/format.js';
 import { historyOf, judgedSample, type People, plainRule, trainingExposure } from '../evaluation/sample.js';
 import { formatCount } from '../evaluation/table.js';
 import { ForechartError } from '../platform/errors.js';
-import { withPopulation } from '../sources/population/open.js';
-import { describeRule, type Exposure, isAmong, PARTS } from '../tasks/splits.js';
+import { openPopulation, type Population } from '../sources/population/open.js';
+import { describeRule, type Exposure, isAmong, PARTS, type SplitRule } from '../tasks/splits.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Timeline } from '../timeline/timeline.js';
+import { Census, type Counted } from '../training/memory/census.js';
+import type { Demand } from '../training/memory/demand.js';
+import { draw, withEnd } from '../training/memory/draw.js';
 import { splitCohort, type TrainingCohort } from '../training/splits.js';
-import { reportReading } from './cohorts.js';
+import { MB, type MemoryFlags, memoryFor } from './memory.js';
+import { reportReading } from './reading.js';
 import { ruleOf, type SplitFlags } from './split-flags.js';
 
 const SITES_NAMED = 20;
+/** Each thread that sorts an input has buffers of its own. */
+const MB_A_THREAD = 1024;
 
-type Input = People & { readonly everyone: readonly Timeline[] };
-
-function readInput(
-  input: string,
-  terminology: Terminology,
-  { maxSetAside }: SplitFlags,
-  split?: string,
-): Promise<Input> {
-  return withPopulation(input, { terminology, maxSetAsidePercent: maxSetAside }, async (population) => {
-    const { name, dir, splits } = population;
-    const everyone: Timeline[] = [];
-    for await (const batch of population.batches(splits && split))
-      for (const timeline of batch) everyone.push(timeline);
-    reportReading(population);
-    console.log(`${formatCoverage(name, coverageOf({ splits: new Map([['', everyone]]) }))}\n`);
-    const batches = (split?: string): AsyncIterable<Timeline[]> =>
-      Readable.from([everyone.filter((one) => split === undefined || one.split === split)]);
-    return { name, dir, splits, everyone, batches };
-  });
-}
-
-function assertSites(wanted: readonly string[], inputs: readonly Input[]): void {
-  const sites = [...new Set(inputs.flatMap(({ everyone }) => everyone.flatMap(({ site }) => site ?? [])))].sort();
+function assertSites(wanted: readonly string[], inputs: readonly Counted[]): void {
+  const sites = [...new Set(inputs.flatMap((input) => [...input.sites]))].sort();
   const stray = wanted.find((site) => !isAmong(sites, site));
   if (stray === undefined) return;
   const known =
@@ -49,40 +34,114 @@ function assertSites(wanted: readonly string[], inputs: readonly Input[]): void 
   throw new ForechartError('invalid-input', `--hold-out-site: nobody is of the site ${stray}. ${known}`);
 }
 
-interface Options extends SplitFlags {
+function describeSplit({ people, rule, parts }: Counted): string {
+  const sizes = [...PARTS, 'unassigned'].flatMap((part) =>
+    parts.has(part) ? `${formatCount(parts.get(part)!.people)} ${part}` : [],
+  );
+  return `${people.name} is split ${describeRule(rule)}. Its people: ${sizes.join(', ')}.`;
+}
+
+function inMemory({ name, dir, splits }: People, everyone: readonly Timeline[]): People {
+  const batches = (split?: string): AsyncIterable<Timeline[]> =>
+    Readable.from([everyone.filter((one) => split === undefined || one.split === split)]);
+  return { name, dir, splits, batches };
+}
+
+interface Options extends SplitFlags, MemoryFlags {
   readonly terminology: Terminology;
+  readonly demand: Demand;
+  readonly seed: number;
+  /** In place of the flags' or the input's own. */
+  readonly rule?: SplitRule;
   readonly isWarning?: boolean;
   /** The model that training starts from, whose people count as learnt from. */
   readonly from?: AnyBundle;
   readonly pretrain?: readonly string[];
+  readonly print?: (paragraph: string) => void;
 }
 
-export async function readTrainingInputs(
-  paths: readonly string[],
-  { terminology, isWarning = false, from, pretrain = [], ...flags }: Options,
-): Promise<{ cohorts: TrainingCohort[]; pretraining: TrainingCohort[]; exposures: Exposure[] }> {
-  const [inputs, others]: [Input[], Input[]] = [[], []];
-  for (const path of paths) inputs.push(await readInput(path, terminology, flags));
-  const given = ruleOf(flags);
-  if (given?.by === 'site') assertSites(given.sites, inputs);
-  for (const path of pretrain) others.push(await readInput(path, terminology, flags, 'train'));
+export interface TrainingInputs {
+  readonly cohorts: TrainingCohort[];
+  readonly pretraining: TrainingCohort[];
+  readonly exposures: Exposure[];
+  /** How the people were drawn, if not all of them fitted. */
+  readonly sampling: string[];
+}
 
-  const own = inputs.map((input) => trainingExposure(input.name, given ?? plainRule(input), isWarning));
-  const cohorts = inputs.map((input, index): TrainingCohort => {
-    const { rule } = own[index]!;
-    const cohort = splitCohort(input, input.everyone, rule);
-    if (rule.by !== 'listed') {
-      const sizes = [...PARTS, 'unassigned'].flatMap((part) =>
-        cohort.splits.has(part) ? `${formatCount(cohort.splits.get(part)!.length)} ${part}` : [],
-      );
-      console.log(`${input.name} is split ${describeRule(rule)}. Its people: ${sizes.join(', ')}.\n`);
-    }
-    if (rule.by !== 'time' && !cohort.splits.has('held_out')) return cohort;
-    const { exposures = [], untraceable = [] } = from ? historyOf(from.description, input) : {};
-    return { ...cohort, heldOut: judgedSample(input, { exposures: [...exposures, own[index]!], untraceable }) };
+/** Runs `use` on as many of the people as the memory cap holds. The rest wait on disk until it is done. */
+export async function withTrainingInputs<T>(
+  paths: readonly string[],
+  options: Options,
+  use: (inputs: TrainingInputs) => Promise<T>,
+): Promise<T> {
+  const { terminology, maxSetAside: maxSetAsidePercent } = options;
+  const { capMb } = memoryFor(options, options.demand.fixedMb);
+  const threads = Math.min(availableParallelism(), Math.ceil(capMb / MB_A_THREAD));
+  const opened: Population[] = [];
+  try {
+    return await use(
+      await readInputs(paths, options, async (path) => {
+        opened.push(await openPopulation(path, { terminology, maxSetAsidePercent, threads }));
+        return opened.at(-1)!;
+      }),
+    );
+  } finally {
+    for (const population of opened) await population.close();
+  }
+}
+
+async function readInputs(
+  paths: readonly string[],
+  {
+    demand,
+    seed,
+    isWarning = false,
+    from,
+    pretrain = [],
+    print = (text) => console.log(`${text}\n`),
+    ...flags
+  }: Options,
+  open: (path: string) => Promise<Population>,
+): Promise<TrainingInputs> {
+  const { capMb, bytes } = memoryFor(flags, demand.fixedMb);
+  const census = new Census(demand, bytes);
+  const given = flags.rule ?? ruleOf(flags);
+  async function count(path: string, isPretraining: boolean): Promise<Counted> {
+    const people = await open(path);
+    const rule = given && (!isPretraining || given.by === 'time') ? given : plainRule(people);
+    const counted = await census.count({ people, rule, isPretraining });
+    reportReading(people);
+    print(formatCoverage(people.name, counted.coverage));
+    return counted;
+  }
+  const inputs: Counted[] = [];
+  for (const path of paths) inputs.push(await count(path, false));
+  if (given?.by === 'site') assertSites(given.sites, inputs);
+  for (const path of pretrain) await count(path, true);
+  for (const input of inputs) if (input.rule.by !== 'listed') print(describeSplit(input));
+
+  const { everyone } = census;
+  const whole = everyone && census.inputs.map(({ people, rule }, i) => splitCohort(people, everyone[i]!, rule));
+  const { cohorts, pretraining, heldOutPercent, notes } = whole
+    ? {
+        cohorts: whole.slice(0, inputs.length),
+        pretraining: whole.slice(inputs.length),
+        heldOutPercent: 100,
+        notes: [],
+      }
+    : await draw(census, seed);
+  const neededMb = Math.ceil(capMb + (census.needed - bytes) / MB);
+  const why = `Everyone would take about ${formatCount(neededMb)} MB of memory, and the cap (--memory) is ${formatCount(capMb)} MB.`;
+  const sampling = whole ? [] : [[why, ...notes].join(' ')];
+  sampling.forEach(print);
+
+  const own = inputs.map(({ people, rule }) => trainingExposure(people.name, rule, isWarning));
+  const judged = inputs.map((input, index): TrainingCohort => {
+    if (input.rule.by !== 'time' && !input.parts.has('held_out')) return cohorts[index]!;
+    const people = everyone ? inMemory(input.people, everyone[index]!) : input.people;
+    const { exposures = [], untraceable = [] } = from ? historyOf(from.description, people) : {};
+    const history = { exposures: [...exposures, own[index]!], untraceable };
+    return { ...cohorts[index]!, heldOut: withEnd(judgedSample(people, history, { percent: heldOutPercent }), input) };
   });
-  const pretraining = others.map((input) =>
-    splitCohort(input, input.everyone, given?.by === 'time' ? given : plainRule(input)),
-  );
-  return { cohorts, pretraining, exposures: [...(from?.description.exposures ?? []), ...own] };
+  return { cohorts: judged, pretraining, exposures: [...(from?.description.exposures ?? []), ...own], sampling };
 }

@@ -13,6 +13,8 @@ import { ForechartError } from '../platform/errors.js';
 import { checkCodes } from '../tasks/onset/check.js';
 import { forSite } from '../tasks/onset/examples.js';
 import type { DeviceChoice } from '../tensor/devices.js';
+import { demandOf, nextVisitDemand } from '../training/memory/demand.js';
+import { extrasOf, type Labelled, oddsOf } from '../training/memory/drawn.js';
 import { modelCard } from '../training/model-card.js';
 import { addLabel, amendable } from '../training/next-visit/amend.js';
 import { formatBlends } from '../training/next-visit/card.js';
@@ -26,14 +28,15 @@ import { checkWarningRecipe } from '../training/warning/check.js';
 import { writeAmended } from './amend.js';
 import { chooseBundle } from './bundles.js';
 import { withEngine } from './engine.js';
+import type { MemoryFlags } from './memory.js';
 import { withProgressBar } from './progress.js';
 import { checkStart, chooseRecipe, type RecipeFlags, refuse } from './recipe-flags.js';
 import { pageFor, reportOptions } from './reports.js';
 import { loadSite } from './site.js';
 import type { SplitFlags } from './split-flags.js';
-import { readTrainingInputs } from './train-inputs.js';
+import { withTrainingInputs } from './train-inputs.js';
 
-export interface TrainOptions extends RecipeFlags, SplitFlags {
+export interface TrainOptions extends RecipeFlags, SplitFlags, MemoryFlags {
   readonly dataDir?: string;
   readonly out: string;
   readonly addLabel?: readonly string[];
@@ -68,29 +71,28 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
   const out = resolve(options.out);
   const checkpoints = `.${basename(out)}.checkpoint`;
 
-  const training = await withEngine(options.device, async (engine) => {
-    const { cohorts, ...inputs } = await readTrainingInputs(dirs, {
-      ...options,
-      terminology,
-      from,
-      isWarning: 'warning' in recipe,
-    });
-    mkdirSync(dirname(out), { recursive: true });
-    return withProgressBar((progress) =>
-      train(cohorts, recipe, {
-        starter: options.starter,
-        engine,
-        progress,
-        checkpoint: join(dirname(out), checkpoints),
-        ...inputs,
-        ...reportOptions(config, terminology),
-        from,
-        environment,
-        onWarningAttrition: (attrition) => print(formatWarningAttrition(attrition)),
-        onAttrition: (attrition) => attrition.map(formatAttrition).forEach(print),
-      }),
-    );
-  });
+  const reading = { ...options, terminology, from, isWarning: 'warning' in recipe, seed: recipe.seed };
+  let told: readonly string[] = [];
+  const training = await withEngine(options.device, (engine) =>
+    withTrainingInputs(dirs, { ...reading, demand: demandOf(recipe, environment) }, ({ cohorts, ...inputs }) => {
+      told = inputs.sampling;
+      mkdirSync(dirname(out), { recursive: true });
+      return withProgressBar((progress) =>
+        train(cohorts, recipe, {
+          starter: options.starter,
+          engine,
+          progress,
+          checkpoint: join(dirname(out), checkpoints),
+          ...inputs,
+          ...reportOptions(config, terminology),
+          from,
+          environment,
+          onWarningAttrition: (attrition) => print(formatWarningAttrition(attrition)),
+          onAttrition: (attrition) => attrition.map(formatAttrition).forEach(print),
+        }),
+      );
+    }),
+  );
   const { bundle, record } = training;
   const version = writeBundle(options.out, bundle, {
     metrics: record,
@@ -100,7 +102,7 @@ export async function runTrain(dirs: readonly string[], options: TrainOptions): 
   for (const name of readdirSync(dirname(out)))
     if (name.startsWith(`${checkpoints}-`)) rmSync(join(dirname(out), name));
 
-  record.notes.forEach(print);
+  record.notes.filter((note) => !told.includes(note)).forEach(print);
   if (isOnsetTraining(training))
     print(formatCandidates(training.record.candidates, training.bundle.description.learners));
   if (isNextVisitTraining(training)) formatBlends(training.record).forEach(print);
@@ -138,13 +140,16 @@ async function runAddLabels(dirs: readonly string[], codes: readonly string[], o
   const { config, terminology } = loadSite(options.config);
   const source = chooseBundle(from ? { model: from } : { task: 'next-visit', dataDir: options.dataDir }, config);
   let bundle = amendable(source);
-  const { cohorts, exposures } = await readTrainingInputs(dirs, { ...options, terminology, from: source });
+  const reading = { ...options, terminology, from: source, seed: recipe.seed, demand: nextVisitDemand(recipe, codes) };
+  const { cohorts, exposures, sampling } = await withTrainingInputs(dirs, reading, (inputs) => Promise.resolve(inputs));
   bundle = { ...bundle, description: { ...bundle.description, exposures } };
   const { people, notes } = splitPeople(cohorts, recipe.seed);
+  const extras = extrasOf<Labelled>(cohorts);
   const levels = await withEngine(options.device, async (engine) => {
     const all = [];
-    for (const code of codes) {
-      const amendment = await addLabel(bundle, code, people, recipe, engine);
+    for (const [index, code] of codes.entries()) {
+      const cases = [...new Set(extras.flatMap(({ timeline, truth }) => (truth[index] ? timeline : [])))];
+      const amendment = await addLabel(bundle, code, people, recipe, engine, { cases, odds: oddsOf(cohorts, index) });
       bundle = amendment.bundle;
       all.push(...amendment.levels);
     }
@@ -153,5 +158,5 @@ async function runAddLabels(dirs: readonly string[], codes: readonly string[], o
   notes.forEach(print);
   const where = cohorts.map(({ name }) => name).join(', ');
   const change = `Added ${codes.join(', ')}, by logistic regression fitted on the train split of ${where} and calibrated on its tuning people.`;
-  writeAmended(source, options.out, { bundle, levels }, change);
+  writeAmended(source, options.out, { bundle, levels }, [change, ...sampling].join(' '));
 }

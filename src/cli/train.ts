@@ -1,5 +1,6 @@
 import { Command, Option } from 'commander';
 import { STARTER_TASKS } from '../tasks/task.js';
+import { memoryOption } from './memory.js';
 import { deviceOption, parseCategories, parseCount, parseSeed } from './options.js';
 import { withSplitOptions } from './split-flags.js';
 import type { TrainOptions } from './train-run.js';
@@ -50,6 +51,7 @@ export function trainCommand(): Command {
     .option('--seed <n>', "in place of the recipe's", parseSeed)
     .option('--starter', 'mark the bundle as trained on public cohorts')
     .option('--config <file>', "the site's config, for its local code systems, and its air quality and weather")
+    .addOption(memoryOption())
     .addOption(deviceOption())
     .action(async (dirs: string[], options: TrainOptions) => (await import('./train-run.js')).runTrain(dirs, options));
 }

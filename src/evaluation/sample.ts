@@ -47,6 +47,8 @@ export interface Choice {
   readonly rule?: SplitRule;
   /** Only this share of the people, by lot. */
   readonly percent?: number;
+  /** Their charts are cut off here. */
+  readonly until?: number;
 }
 
 export function memberOf({ patientId, split, site }: Timeline, { splits }: Pick<People, 'splits'>): Member {
@@ -167,7 +169,11 @@ function assertPart(split: string, rule: SplitRule, { name, splits = [] }: Peopl
 }
 
 /** By default, everyone whom the model was not fitted or calibrated on; but where the input lists a `held_out`, only of those. */
-export function judgedSample(people: People, history: History, { split, percent, ...choice }: Choice = {}): Sample {
+export function judgedSample(
+  people: People,
+  history: History,
+  { split, percent, until, ...choice }: Choice = {},
+): Sample {
   const { exposures } = history;
   const rule = choice.rule ?? ruleOf(history) ?? plainRule(people);
   if (split !== undefined) assertPart(split, rule, people);
@@ -185,6 +191,7 @@ export function judgedSample(people: People, history: History, { split, percent,
       : ', none of which the model has learnt from';
   const selection: Selection = {
     rule,
+    until,
     split: isNarrowed ? 'held_out' : part,
     design: `${whom}${isNarrowed ? less : ''}.`,
     listed: rule.by === 'listed' && part !== 'all' ? part : undefined,

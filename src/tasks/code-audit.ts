@@ -11,6 +11,8 @@ export interface AuditExample extends Example {
   readonly split: string;
   /** By label. A cohort need not have every label for every visit. */
   readonly truth: (boolean | undefined)[];
+  /** Its person was drawn for having a label, so it serves only to fit weights. */
+  readonly isExtra?: true;
 }
 
 /** Where a label's truth comes from: files under a cohort's `tasks/`, or else the visit's own codes. */

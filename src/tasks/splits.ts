@@ -76,6 +76,10 @@ export function wasSeen(exposures: readonly Exposure[], member: Member, at: numb
   return exposures.some(({ rule, weights, calibration }) => isIn([...weights, ...calibration], rule, member, at));
 }
 
+/** Where the rule cuts off the charts that are learnt from. */
+export const untilOf = (rule: SplitRule): number | undefined =>
+  rule.by === 'time' ? Date.parse(rule.from) : undefined;
+
 export function describeRule(rule: SplitRule): string {
   if (rule.by === 'time') return `by time, with predictions from ${rule.from.slice(0, 10)} on held out`;
   if (rule.by === 'site') return `by site, with ${rule.sites.join(', ')} held out`;

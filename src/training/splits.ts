@@ -6,8 +6,10 @@ import { groupBy } from '../platform/groups.js';
 import type { Cohort } from '../sources/meds/meds.js';
 import { cutOff } from '../tasks/cut-off.js';
 import type { Source } from '../tasks/labels.js';
-import { partOf, type SplitRule } from '../tasks/splits.js';
+import { lotOf, partOf, type SplitRule, untilOf } from '../tasks/splits.js';
+import type { Example } from '../tasks/task.js';
 import { compareText, type Timeline } from '../timeline/timeline.js';
+import type { Drawn, Extra } from './memory/drawn.js';
 import type { Progress } from './progress.js';
 
 /** People to fit on, and other people to choose and calibrate on. */
@@ -31,10 +33,18 @@ export function splitPeople(cohorts: readonly Cohort[], seed: number): { people:
   };
 }
 
+/** The split of someone drawn for their outcome. Where tuning people are set aside, the same share of these is. */
+export function extraSplitter(cohorts: readonly Cohort[], seed: number): (extra: Extra<Example>) => string {
+  if (cohorts.some(({ splits }) => splits.has('tuning'))) return ({ split }) => split;
+  return ({ timeline }) => (lotOf(timeline.patientId, `tuning ${seed}`) < TUNING_SHARE ? 'tuning' : 'train');
+}
+
 /** A cohort to train on. */
 export interface TrainingCohort extends Cohort, Source {
   /** Whom to report on, where that is not simply its `held_out`. */
   readonly heldOut?: Sample;
+  /** Present where not everyone fitted in memory. */
+  readonly drawn?: Drawn;
 }
 
 export function heldOutOf(cohort: TrainingCohort): Sample | undefined {
@@ -64,7 +74,7 @@ export function splitCohort(
   everyone: readonly Timeline[],
   rule: SplitRule,
 ): TrainingCohort {
-  const until = rule.by === 'time' ? Date.parse(rule.from) : undefined;
+  const until = untilOf(rule);
   const people = everyone.toSorted((a, b) => compareText(a.patientId, b.patientId));
   const known = until === undefined ? people : people.map((timeline) => cutOff(timeline, until));
   const splits = groupBy(known, (timeline) => partOf(rule, memberOf(timeline, source), -Infinity));

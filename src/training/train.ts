@@ -36,15 +36,18 @@ export function isNextVisitTraining(training: Training): training is NextVisitTr
   return isNextVisit(training.bundle);
 }
 
+interface Provenance {
+  readonly starter?: boolean;
+  readonly exposures?: Exposure[];
+  /** How the people were drawn, if not all of them fitted in memory. */
+  readonly sampling?: readonly string[];
+}
+
 /** Fits, calibrates, and reports on `held_out`, which has no part in any choice. */
 export async function train(
   cohorts: readonly Cohort[],
   recipe: Recipe,
-  {
-    starter = false,
-    exposures,
-    ...run
-  }: OnsetRun & NextVisitRun & WarningRun & { readonly starter?: boolean; readonly exposures?: Exposure[] },
+  { starter = false, exposures, sampling = [], ...run }: OnsetRun & NextVisitRun & WarningRun & Provenance,
 ): Promise<Training> {
   assertUsable(cohorts);
   const { bundle, record } =
@@ -62,7 +65,11 @@ export async function train(
     cohorts: names,
     ...(recorded.length > 0 && { exposures: recorded }),
   };
-  const notes = [...record.notes];
+  const notes = [...sampling, ...record.notes];
+  if (sampling.length > 0 && recipe.task === 'next-visit')
+    notes.push(
+      'A category that too few of the drawn people have is no label. `train --add-label` keeps all its cases.',
+    );
   if (run.from) {
     const { version, description: other } = run.from;
     notes.push(

@@ -202,17 +202,18 @@ export async function onsetReader(source: Source, definition: Definition, endOfD
   };
 }
 
-/** A cohort's rows, a person's together. */
+/** A cohort's rows, a person's together. If it is a sample, `whole` tells of all that it was drawn from. */
 export async function readOnsetExamples(
   cohort: Cohort,
   definition: Definition,
+  whole?: { readonly endOfData: number; readonly attrition: { readonly onset?: Attrition[] } },
 ): Promise<{ examples: OnsetExample[]; attrition: Attrition[] }> {
   const everyone = [...cohort.splits.values()].flat();
-  const reader = await onsetReader(cohort, definition, () => lastRecordAmong(everyone));
+  const reader = await onsetReader(cohort, definition, () => whole?.endOfData ?? lastRecordAmong(everyone));
   const examples = [...cohort.splits].flatMap(([split, people]) =>
     people.flatMap((timeline) => reader.examplesOf(timeline).map((example) => ({ ...example, split }))),
   );
-  return { examples, attrition: reader.attrition(everyone) };
+  return { examples, attrition: whole?.attrition.onset ?? reader.attrition(everyone) };
 }
 
 /** A starter's index dates are its public cohort's. Where none of its label files are, each person's visits stand in. */

@@ -42,7 +42,7 @@ export function inHorizon(visits: readonly Visit[], { horizonDays }: Definition,
 }
 
 /** The task's month ends that follow a record of the person's by less than a year. */
-function indexTimesOf({ indexEveryMonths }: Definition, timeline: Timeline): number[] {
+export function indexTimesOf({ indexEveryMonths }: Definition, timeline: Timeline): number[] {
   const records = [...timeline.events.map(({ known }) => known), ...timeline.visits.map(({ start }) => start)];
   records.sort((a, b) => a - b);
   const year = new Date(firstRecordOf(timeline)).getUTCFullYear();
@@ -146,19 +146,19 @@ export async function warningReader(
   };
 }
 
-/** A cohort's rows, a person's together. */
+/** A cohort's rows, a person's together. If it is a sample, `whole` tells of all that it was drawn from. */
 export async function readWarningExamples(
   cohort: Cohort,
   definition: Definition,
   environment: Environment,
+  whole?: { readonly endOfData: number; readonly attrition: { readonly warning?: Attrition } },
 ): Promise<{ examples: WarningExample[]; attrition: Attrition }> {
-  const reader = await warningReader(cohort, definition, environment, () =>
-    lastRecordAmong([...cohort.splits.values()].flat()),
-  );
+  const endOfData = (): number => whole?.endOfData ?? lastRecordAmong([...cohort.splits.values()].flat());
+  const reader = await warningReader(cohort, definition, environment, endOfData);
   const examples = [...cohort.splits].flatMap(([split, people]) =>
     people.flatMap((timeline) => reader.examplesOf(timeline).map((example) => ({ ...example, split }))),
   );
-  return { examples, attrition: reader.attrition() };
+  return { examples, attrition: whole?.attrition.warning ?? reader.attrition() };
 }
 
 /** Rows, by the task's rules, of people who are not in its cohort but could be: they lack only the disease. */

@@ -13,7 +13,9 @@ import { usualMeaning } from '../../scoring/code-audit/labels.js';
 import { predictorsOf } from '../../scoring/code-audit/scorer.js';
 import type { AuditExample } from '../../tasks/code-audit.js';
 import { buildDesign, rounded } from '../design.js';
+import { timesOdds } from '../memory/drawn.js';
 import type { NetworkRun } from '../networks.js';
+import { shifted } from '../recalibrate/refit.js';
 import { countRows, fitAssociation } from './associations.js';
 import { clinicalLearner } from './clinical.js';
 import { foldsByPerson } from './folds.js';
@@ -47,14 +49,18 @@ const MIN_PEOPLE_PER_DRUG = 20;
 /** The training examples of the cohorts that have no `tuning` examples. Folds stand in for those. */
 export function withoutTuning(examples: readonly AuditExample[]): AuditExample[] {
   const tuned = new Set(examples.filter(({ split }) => split === 'tuning').map(({ cohort }) => cohort));
-  return examples.filter(({ split, cohort }) => split === 'train' && !tuned.has(cohort));
+  return examples.filter(({ split, cohort, isExtra }) => split === 'train' && !isExtra && !tuned.has(cohort));
 }
 
-/** Fits the main labels on `train`. Calibration and thresholds are on `tuning` or out of fold, for stays apart. */
+/**
+ * Fits the main labels on `train`. Calibration and thresholds are on `tuning` or out of fold, for stays apart. `odds` are
+ * the factors by which a draw raised each label's in `train`.
+ */
 export async function fitCodeAudit(
   examples: readonly AuditExample[],
   recipe: AuditRecipe,
   run: NetworkRun,
+  odds: readonly number[] = [],
 ): Promise<AuditFit> {
   const inputs = inputsOf(recipe);
   const train = examples.filter(({ split }) => split === 'train');
@@ -95,7 +101,8 @@ export async function fitCodeAudit(
   const curves = specs.flatMap((_, label) => {
     const [outpatient, stay] = settings.map((own) => fitLogOdds(outcomesOf(own, label)));
     // Class weights and votes are not log-odds, so there the other setting's curve is better than none.
-    const fallback = (inputs === 'paper' ? (outpatient ?? stay) : undefined) ?? AS_FITTED;
+    const fallback =
+      (inputs === 'paper' ? (outpatient ?? stay) : undefined) ?? shifted(AS_FITTED, -Math.log(odds[label] ?? 1));
     return [outpatient ?? fallback, stay ?? fallback];
   });
   const treatments = treatmentsOf(train, specs.length, recipe.seed);
@@ -121,7 +128,9 @@ export async function fitCodeAudit(
       isCoded: spec.codes !== undefined,
       needs,
       curves: [2 * label, 2 * label + 1],
-      prevalence: rounded(known.filter(({ truth }) => truth[label]).length / known.length),
+      prevalence: rounded(
+        timesOdds(known.filter(({ truth }) => truth[label]).length / known.length, 1 / (odds[label] ?? 1)),
+      ),
       thresholds: [cutsIn(0), cutsIn(1)],
       treatedBy: treatments[label]!,
     };

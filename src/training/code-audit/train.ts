@@ -4,10 +4,16 @@ import { auditFigures, companionFigures } from '../../evaluation/code-audit.js';
 import type { Report } from '../../evaluation/evaluate.js';
 import { ForechartError } from '../../platform/errors.js';
 import { groupBy } from '../../platform/groups.js';
-import type { Cohort } from '../../sources/meds/meds.js';
-import { type AuditExample, noLabelsError, ownDiagnoses, readAuditExamples } from '../../tasks/code-audit.js';
+import {
+  type AuditExample,
+  type LabelSource,
+  noLabelsError,
+  ownDiagnoses,
+  readAuditExamples,
+} from '../../tasks/code-audit.js';
+import { extrasOf, oddsOf } from '../memory/drawn.js';
 import type { NetworkRun } from '../networks.js';
-import { heldOutOf } from '../splits.js';
+import { heldOutOf, type TrainingCohort } from '../splits.js';
 import { withCompanions } from './companions.js';
 import { fitCodeAudit, withoutTuning } from './fit.js';
 import { foldsByPerson } from './folds.js';
@@ -28,20 +34,28 @@ export interface AuditTraining {
   readonly record: AuditRecord;
 }
 
-const teachesCompanions = ({ name }: Cohort, { companions }: AuditRecipe): boolean =>
+const teachesCompanions = ({ name }: TrainingCohort, { companions }: AuditRecipe): boolean =>
   companions?.cohorts.includes(name) ?? false;
+
+export function labelSourcesOf(recipe: AuditRecipe, cohort: string): LabelSource[] {
+  const isSurvey = surveysOf(recipe).includes(cohort);
+  return Object.values(recipe.labels).map((spec) => ({
+    folder: spec.folder,
+    codes: isSurvey ? undefined : codesOf(spec),
+  }));
+}
 
 /** The `train` and `tuning` examples, and the recipe less the optional labels that they cannot teach. */
 async function readTraining(
-  cohorts: readonly Cohort[],
+  cohorts: readonly TrainingCohort[],
   given: AuditRecipe,
-): Promise<{ examples: AuditExample[]; recipe: AuditRecipe; notes: string[] }> {
+): Promise<{ examples: AuditExample[]; recipe: AuditRecipe; notes: string[]; odds: number[] }> {
   const specs = Object.entries(given.labels);
   let all: AuditExample[] = [];
   for (const cohort of cohorts) {
-    const isSurvey = surveysOf(given).includes(cohort.name);
-    const sources = specs.map(([, spec]) => ({ folder: spec.folder, codes: isSurvey ? undefined : codesOf(spec) }));
-    const own = await readAuditExamples(cohort, sources);
+    const sources = labelSourcesOf(given, cohort.name);
+    const extras = extrasOf<AuditExample>([cohort]).map((extra) => ({ ...extra, cohort: cohort.name }));
+    const own = [...(await readAuditExamples(cohort, sources)), ...extras];
     if (own.length === 0 && !teachesCompanions(cohort, given)) throw noLabelsError(cohort, sources);
     all = all.concat(own.filter(({ split }) => split === 'train' || split === 'tuning'));
   }
@@ -58,6 +72,7 @@ async function readTraining(
     examples: all.map((example) => ({ ...example, truth: kept.map((label) => example.truth[label]) })),
     recipe: { ...given, labels: Object.fromEntries(kept.map((label) => specs[label]!)) },
     notes,
+    odds: kept.map((label) => oddsOf(cohorts, label)),
   };
 }
 
@@ -72,18 +87,19 @@ function faultOf(examples: readonly AuditExample[], label: number, name: string)
 }
 
 export async function trainAudit(
-  cohorts: readonly Cohort[],
+  cohorts: readonly TrainingCohort[],
   given: AuditRecipe,
   run: NetworkRun,
 ): Promise<AuditTraining> {
-  const { examples, recipe, notes } = await readTraining(cohorts, given);
-  const fit = await fitCodeAudit(examples, recipe, run);
+  const { examples, recipe, notes, odds } = await readTraining(cohorts, given);
+  const fit = await fitCodeAudit(examples, recipe, run, odds);
 
   const teachers = cohorts.filter((cohort) => teachesCompanions(cohort, recipe));
   const others = [...surveysOf(recipe), ...teachers.map(({ name }) => name)];
   const stays = examples.filter(
     (example) =>
       isStay(example) &&
+      !example.isExtra &&
       !others.includes(example.cohort) &&
       ownDiagnoses(example.timeline, example, Infinity).length > 0,
   );
@@ -116,7 +132,7 @@ export async function trainAudit(
  * calibration and thresholds were all set without its people. The folds are those of `trainAudit`'s report.
  */
 export async function outOfFoldModels(
-  cohorts: readonly Cohort[],
+  cohorts: readonly TrainingCohort[],
   given: AuditRecipe,
   run: NetworkRun,
 ): Promise<{ examples: AuditExample[]; bundle: AuditBundle }[]> {

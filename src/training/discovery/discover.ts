@@ -8,10 +8,10 @@ import { fitMclstm, type Trial } from '../../learners/mclstm/fit.js';
 import { groupNorms, type Instance, type Mclstm, runMclstm } from '../../learners/mclstm/model.js';
 import { findExtremes } from '../../learners/mclstm/segments.js';
 import type { Environment } from '../../sources/environment/environment.js';
-import type { Cohort } from '../../sources/meds/meds.js';
 import { type Attrition, readWarningExamples } from '../../tasks/warning/examples.js';
 import type { Device } from '../../tensor/runtime.js';
 import type { Progress } from '../progress.js';
+import type { TrainingCohort } from '../splits.js';
 import type { WarningRecipe } from '../warning/recipe.js';
 import { type Cluster, clustersOf, type Plot, plotter } from './clusters.js';
 import { type Draft, draftFeatures } from './drafts.js';
@@ -93,12 +93,12 @@ function attributesKept(model: Mclstm, { grids }: Study): Pick<Discovery, 'compo
 
 /** `library` declares the drafts that held on `tuning`. */
 export async function discover(
-  cohort: Cohort,
+  cohort: TrainingCohort,
   recipe: WarningRecipe,
   { device, environment, progress, onAttrition }: DiscoveryRun,
 ): Promise<{ discovery: Discovery; library: LibraryFile }> {
   const { task, warning, seed, discovery: settings } = recipe;
-  const { examples, attrition } = await readWarningExamples(cohort, warning, environment);
+  const { examples, attrition } = await readWarningExamples(cohort, warning, environment, cohort.drawn);
   onAttrition?.(attrition);
   progress('Steps', 0, 1);
   const study = prepareStudy(cohort, examples, recipe, { environment, panels: [] });

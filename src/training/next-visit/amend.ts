@@ -6,10 +6,12 @@ import { AS_FITTED, fitLogOdds } from '../../learners/calibration.js';
 import { ForechartError } from '../../platform/errors.js';
 import { scopeJudge } from '../../scoring/next-visit/judges.js';
 import type { Engine } from '../../tensor/engine.js';
+import { nextVisitExamples } from '../../tasks/next-visit.js';
 import { icd10cm } from '../../terminology/icd10cm.js';
 import { categoryOf, type Timeline } from '../../timeline/timeline.js';
-import { storedColumns } from '../design.js';
-import { type Amendment, levelOf, MIN_CASES } from '../recalibrate/refit.js';
+import { rounded, storedColumns } from '../design.js';
+import { timesOdds } from '../memory/drawn.js';
+import { type Amendment, levelOf, MIN_CASES, shifted } from '../recalibrate/refit.js';
 import type { People } from '../splits.js';
 import { groupOutcomes, tuningMargins } from './blend.js';
 import { ratesOf, rowsOf } from './data.js';
@@ -22,13 +24,17 @@ export function amendable(bundle: AnyBundle): NextVisitBundle {
   throw new ForechartError('invalid-input', message);
 }
 
-/** Gives the category a logistic model of its own, as SCOPE would, over the bundle's lookback. */
+/**
+ * Gives the category a logistic model of its own, as SCOPE would, over the bundle's lookback. `cases` are further training
+ * people, drawn for having it, whose visits with it raise its odds by the factor `odds`.
+ */
 export async function addLabel(
   bundle: NextVisitBundle,
   code: string,
   people: People,
   recipe: NextVisitRecipe,
   engine: Engine,
+  { cases = [], odds = 1 }: { cases?: readonly Timeline[]; odds?: number } = {},
 ): Promise<Amendment<NextVisitBundle>> {
   const { description } = bundle;
   const labels = [...description.labels.map((label) => label.code), code];
@@ -41,13 +47,15 @@ export async function addLabel(
   if (!icd10cm.has(code)) throw new ForechartError('invalid-input', `${code} is no ICD-10-CM category`);
   const hasIt = ({ events }: Timeline): boolean =>
     events.some((e) => e.kind === 'diagnosis' && categoryOf(e.code) === code);
-  const count = people.train.filter(hasIt).length;
+  const count = people.train.filter(hasIt).length + cases.length;
   if (count < recipe.minPeoplePerLabel) {
     const message = `${count} training people have ${code}, and the recipe's minPeoplePerLabel asks for ${recipe.minPeoplePerLabel}`;
     throw new ForechartError('cannot-train', message);
   }
 
-  const all = rowsOf(people, labels);
+  const even = rowsOf(people, labels);
+  const extras = nextVisitExamples(cases, labels).filter(({ positives }) => positives.includes(labels.length - 1));
+  const all = { ...even, train: [...even.train, ...extras] };
   const lookback = description.lookbackDays;
   const targets = targetsOf(all.train, labels).slice(-1);
   if (targets[0]!.positives.length === 0) {
@@ -59,6 +67,7 @@ export async function addLabel(
   const data = { lookback, labels: [code], tuning };
   const margins = await tuningMargins(await scopeJudge(weights, columns, engine), data);
   const strata = groupOutcomes(margins, data, 2, (_, stratum) => stratum);
+  const asFitted = shifted(AS_FITTED, -Math.log(odds));
   const curves = strata.map((outcomes) =>
     Math.min(outcomes.positives.length, outcomes.negatives.length) >= MIN_CASES ? fitLogOdds(outcomes) : undefined,
   );
@@ -73,7 +82,10 @@ export async function addLabel(
   }
 
   const first = description.curves.length;
-  const label: NextVisitLabel = { code, curves: [first, first + 1], ...ratesOf(all).at(-1)!, columns };
+  const rates = ratesOf(all).at(-1)!;
+  const thinning = odds === 1 ? 1 : timesOdds(rates.prevalence, 1 / odds) / rates.prevalence;
+  const [prevalence, newPrevalence] = [rounded(thinning * rates.prevalence), rounded(thinning * rates.newPrevalence)];
+  const label: NextVisitLabel = { code, curves: [first, first + 1], prevalence, newPrevalence, columns };
   return {
     levels,
     bundle: {
@@ -82,7 +94,7 @@ export async function addLabel(
       description: {
         ...description,
         labels: [...description.labels, label],
-        curves: [...description.curves, ...curves.map((curve) => curve ?? AS_FITTED)],
+        curves: [...description.curves, ...curves.map((curve) => curve ?? asFitted)],
       },
     },
   };

@@ -37,7 +37,7 @@ function refitRisks(
 export async function recalibrateOnset(
   bundle: OnsetBundle,
   sample: Sample,
-  { engine, codes }: RecalibrateOptions,
+  { engine, codes }: Pick<RecalibrateOptions, 'engine' | 'codes'>,
 ): Promise<Recalibration> {
   const { grid, series } = (await scoreOnset(bundle, sample, { engine })).evidence;
   const fits: Refit[] = [];

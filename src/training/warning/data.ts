@@ -5,11 +5,11 @@ import { sourcesOf } from '../../features/temporal/declared.js';
 import { fitPanels, panelFactsOf, type Panels } from '../../features/temporal/panels.js';
 import { sample, seededRandom } from '../../learners/random.js';
 import type { Environment } from '../../sources/environment/environment.js';
-import type { Cohort } from '../../sources/meds/meds.js';
 import { cohortFault } from '../../tasks/warning/cohort.js';
 import { outsiderExamples } from '../../tasks/warning/examples.js';
 import { lastRecordOf, type Timeline } from '../../timeline/timeline.js';
-import { splitPeople } from '../splits.js';
+import { extrasOf, oddsOf } from '../memory/drawn.js';
+import { extraSplitter, splitPeople, type TrainingCohort } from '../splits.js';
 import { type Fold, stratifiedFolds } from './folds.js';
 import type { WarningRecipe } from './recipe.js';
 import { buildTable, expandLibrary, indexesTo, type Labelled, type Table } from './table.js';
@@ -66,7 +66,7 @@ function measurable(
 
 /** `rows` are the cohorts', of every split. */
 export function prepareData(
-  cohorts: readonly Cohort[],
+  cohorts: readonly TrainingCohort[],
   rows: readonly Labelled[],
   recipe: WarningRecipe,
   environment: Environment,
@@ -75,14 +75,20 @@ export function prepareData(
   const { library, notes: lacking } = measurable(recipe, environment);
   const { people, notes } = splitPeople(cohorts, seed);
   const [learning, tuning] = [new Set([...people.train, ...people.tuning]), new Set(people.tuning)];
-  const examples = rows.filter(({ timeline }) => learning.has(timeline));
+  const even = rows.filter(({ timeline }) => learning.has(timeline));
+  const [extras, splitOfExtra] = [extrasOf<Labelled>(cohorts), extraSplitter(cohorts, seed)];
+  for (const extra of extras) if (splitOfExtra(extra) === 'tuning') tuning.add(extra.timeline);
+  const examples = [...even, ...extras];
   const folds = stratifiedFolds(examples, recipe.search.folds, seed);
 
   const insiders = new Set(examples.map(({ timeline }) => timeline));
   const others = recipe.borrow ? [...learning].filter((timeline) => !insiders.has(timeline)) : [];
   const outsiders = sample(outsiderExamples(others, warning, environment), MAX_BORROWED_ROWS, seededRandom(seed));
   const everyone = cohorts.flatMap(({ splits }) => [...splits.values()].flat());
-  const panels = panelsOf(recipe, everyone, examples, environment);
+  const counted = panelsOf(recipe, everyone, examples, environment);
+  const panels = cohorts[0]?.drawn ? [] : counted;
+  if (panels.length < counted.length)
+    notes.push("A sample would miscount each provider's patients, so the model does without those features.");
   const declared = expandLibrary(library, examples, minPeople);
   const { table, extents } = buildTable(declared, { examples, outsiders }, { environment, panels }, minPeople);
   const used = new Set(table.declared.features.map(({ name }) => name));
@@ -93,7 +99,7 @@ export function prepareData(
     );
   }
   return {
-    table,
+    table: { ...table, ...(extras.length > 0 && { enriched: { evenRows: even.length, odds: oddsOf(cohorts, 0) } }) },
     folds,
     people: insiders.size,
     panels,

@@ -7,6 +7,8 @@ import {
   type WarningMember,
 } from '../../bundle/warning.js';
 import { calibrate, fitPlatt } from '../../learners/calibration.js';
+import { timesOdds } from '../memory/drawn.js';
+import { shifted } from '../recalibrate/refit.js';
 import { aurocOf, type Fold, outcomesOf } from './folds.js';
 import { crossValidate, type Validated } from './search.js';
 import type { Table } from './table.js';
@@ -72,15 +74,22 @@ export function compareBlends(candidates: readonly Candidate[], y: Uint8Array): 
     .sort((a, b) => meritOf(b) - meritOf(a));
 }
 
+/** With fewer in an even sample, the curve is that of all the rows, less the factor by which the draw raised the odds. */
+const MIN_EVEN_CASES = 100;
+
 /** Fits the members on every row. Their calibration and thresholds come from the margins out of fold. */
 export function fitBlend({ candidates, auroc }: Blend, table: Table): Fit {
   const margins = meanMargins(candidates);
-  const outcomes = outcomesOf(margins, table.y);
-  const curve = fitPlatt(outcomes);
+  const { evenRows = margins.length, odds = 1 } = table.enriched ?? {};
+  const [all, even] = [
+    outcomesOf(margins, table.y),
+    outcomesOf(margins.slice(0, evenRows), table.y.slice(0, evenRows)),
+  ];
+  const curve = even.positives.length >= MIN_EVEN_CASES ? fitPlatt(even) : shifted(fitPlatt(all), -Math.log(odds));
   const risks = margins.map((margin) => calibrate(curve, margin));
-  const falling = risks.toSorted((a, b) => b - a);
-  const topRisks = WARNING_PERCENTS.map((percent) => falling[Math.ceil((risks.length * percent) / 100) - 1]!);
-  const label = { curve, topRisks, prevalence: outcomes.positives.length / risks.length };
+  const falling = risks.slice(0, evenRows).sort((a, b) => b - a);
+  const topRisks = WARNING_PERCENTS.map((percent) => falling[Math.ceil((evenRows * percent) / 100) - 1]!);
+  const label = { curve, topRisks, prevalence: timesOdds(all.positives.length / risks.length, 1 / odds) };
   return { table, members: candidates.map(({ fit }) => fit()), risks, auroc, label };
 }
 

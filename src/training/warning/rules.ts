@@ -7,6 +7,7 @@ import { chooseCover } from '../../learners/rules/cover.js';
 import { confidenceOf, type Item, leastConfidence, type MinedRule, mineRules } from '../../learners/rules/mine.js';
 import { intersection, type RowSet, rowSet, sizeOf } from '../../learners/rules/rows.js';
 import { compareText } from '../../timeline/timeline.js';
+import { timesOdds } from '../memory/drawn.js';
 import { conditionsOn } from './conditions.js';
 import type { Fit } from './fit.js';
 import type { WarningFile } from './recipe.js';
@@ -60,6 +61,10 @@ export function fitRules(
   const tuning = { positives: rowsOf(true, 1), negatives: rowsOf(true, 0) };
   const rateOf = (rows: typeof train): number =>
     confidenceOf({ positives: rows.positives.length, negatives: rows.negatives.length }) || 0;
+  // Where cases were drawn for being so, a lift and a rule's confidence are still those of everyone.
+  const { odds = 1 } = table.enriched ?? {};
+  const natural = (confidence: number): number => timesOdds(confidence, 1 / odds);
+  const lifted = (lift: number, rows: typeof train): number => timesOdds(lift * natural(rateOf(rows)), odds);
   const countsOf = (sets: Marked['tuning']): Omit<MinedRule, 'items'> => ({
     positives: sizeOf(sets.positives),
     negatives: sizeOf(sets.negatives),
@@ -85,7 +90,7 @@ export function fitRules(
       })
       .filter((item) => {
         const counts = countsOf(item);
-        return counts.positives >= minPositives && leastConfidence(counts) >= MIN_CONDITION_LIFT * rateOf(train);
+        return counts.positives >= minPositives && leastConfidence(counts) >= lifted(MIN_CONDITION_LIFT, train);
       });
   }
 
@@ -97,7 +102,7 @@ export function fitRules(
   }
   const items = byFeature.flat();
 
-  const minConfidence = limits.minLift * rateOf(train);
+  const minConfidence = lifted(limits.minLift, train);
   const mined = mineRules(items, {
     maxItems: limits.maxConditions,
     minPositives,
@@ -113,7 +118,7 @@ export function fitRules(
       negatives: matched(rule, (item) => item.tuning.negatives),
     });
     const tuningConfidence = confidenceOf(counts);
-    if (counts.positives + counts.negatives < MIN_TUNING_ROWS || tuningConfidence < limits.minLift * rateOf(tuning))
+    if (counts.positives + counts.negatives < MIN_TUNING_ROWS || tuningConfidence < lifted(limits.minLift, tuning))
       return [];
     return {
       ...rule,
@@ -144,11 +149,11 @@ export function fitRules(
       id: idOf(conditions),
       conditions,
       commonality: rounded(rule.positives / train.positives.length),
-      confidence: rounded(confidenceOf(rule)),
-      tuningConfidence: rounded(rule.tuningConfidence),
+      confidence: rounded(natural(confidenceOf(rule))),
+      tuningConfidence: rounded(natural(rule.tuningConfidence)),
       interventions: rule.interventions,
     };
   });
   const steps = { conditions: items.length, mined: mined.length, confirmed: confirmed.length, kept: rules.length };
-  return { rules, record: { ...steps, tuningRate: rateOf(tuning) } };
+  return { rules, record: { ...steps, tuningRate: natural(rateOf(tuning)) } };
 }

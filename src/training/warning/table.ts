@@ -27,6 +27,8 @@ export interface Table extends Problem {
   readonly scales: readonly Scale[];
   /** The rows of people outside the cohort, if the recipe borrows them. */
   readonly outsiders?: Problem;
+  /** After the first `evenRows` come cases that were drawn for being so, and that raise the odds by this factor. */
+  readonly enriched?: { readonly evenRows: number; readonly odds: number };
   /** A feature's value in each row, before scaling. */
   valuesOf(this: void, feature: TemporalFeature): Float32Array;
 }

@@ -3,11 +3,10 @@ import type { Report, ReportOptions } from '../../evaluation/evaluate.js';
 import { nonTemporal } from '../../features/temporal/declared.js';
 import type { Environment } from '../../sources/environment/environment.js';
 import { NO_ENVIRONMENT } from '../../sources/environment/load.js';
-import type { Cohort } from '../../sources/meds/meds.js';
 import { type Attrition, readWarningExamples } from '../../tasks/warning/examples.js';
 import { startEngine } from '../../tensor/engine.js';
 import type { Progress } from '../progress.js';
-import { heldOutReports } from '../splits.js';
+import { heldOutReports, type TrainingCohort } from '../splits.js';
 import { bundleOf } from './bundle.js';
 import { prepareData } from './data.js';
 import { eliminate, type Elimination, importanceOf, withoutSelection } from './elimination.js';
@@ -46,14 +45,14 @@ export interface WarningRun extends ReportOptions {
 
 /** Chooses a model by cross-validation over `train` and `tuning`, explains it with rules, and reports on `held_out`. */
 export async function trainWarning(
-  cohorts: readonly Cohort[],
+  cohorts: readonly TrainingCohort[],
   recipe: WarningRecipe,
   { progress, environment = NO_ENVIRONMENT, onWarningAttrition, settings, nameOf }: WarningRun,
 ): Promise<{ bundle: WarningBundle; record: WarningRecord }> {
   const { warning, seed } = recipe;
   const read = [];
   for (const cohort of cohorts) {
-    read.push({ cohort, ...(await readWarningExamples(cohort, warning, environment)) });
+    read.push({ cohort, ...(await readWarningExamples(cohort, warning, environment, cohort.drawn)) });
     onWarningAttrition?.(read.at(-1)!.attrition);
   }
   const rows = read.flatMap(({ examples }) => examples);
