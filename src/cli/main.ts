@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command } from 'commander';
 import { ForechartError } from '../platform/errors.js';
+import { backupCommand, restoreCommand } from './backup.js';
 import { calibrateCommand } from './calibrate.js';
 import { demoCommand } from './demo.js';
 import { discoverCommand } from './discover.js';
@@ -27,6 +28,7 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 const program = new Command('forechart').description(description).version(version);
 program.addCommand(demoCommand());
 program.addCommand(serveCommand());
+program.addCommand(backupCommand()).addCommand(restoreCommand());
 program.addCommand(predictCommand());
 program.addCommand(scoreCommand());
 program.addCommand(workerCommand());

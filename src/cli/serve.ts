@@ -25,12 +25,17 @@ export function serveCommand(): Command {
         import('../server/server.js'),
         import('../tensor/devices.js'),
       ]);
-      const logger = pino({ base: undefined });
+      // A log that cannot be written, as on a full disk, loses its lines and stops nothing.
+      const logger = pino(
+        { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
+        process.stdout.on('error', () => undefined),
+      );
       const config = readConfig(path);
       const { device, description } = await chooseDevice(wanted);
       const server = await startServer({ config, dataDir, port, host, device, logger });
       logger.info({ device: description }, `Forechart is listening on ${server.url}`);
-      await new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+      const signal = await new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
+      logger.info({ signal }, 'Forechart is finishing the requests under way');
       await server.close();
     });
 }

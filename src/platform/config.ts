@@ -2,6 +2,7 @@ import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
 import { ForechartError } from './errors.js';
 import { hasDistinctIssuers, keySources, secureUrl } from './keys-config.js';
+import { operationsKeys } from './operations-config.js';
 import { appSchema, checkSmart, smartSchema } from './smart-config.js';
 import { withoutTrailingSlash } from './urls.js';
 import { checkUsers, usersSchema } from './users-config.js';
@@ -16,6 +17,7 @@ const clientSchema = z
     ...keySources,
     fhirServers: z.array(secureUrl).default([]),
     tenants: z.array(text).min(1).optional(),
+    requestsPerMinute: z.int().min(1).optional(),
   })
   .refine((client) => !client.jwks !== !client.jwksUri, 'needs either jwks or jwksUri');
 
@@ -40,6 +42,7 @@ const configSchema = z
     app: appSchema,
     databaseUrl: databaseUrl.optional(),
     deadlineMs: z.int().min(50).max(120_000).default(4000),
+    ...operationsKeys,
     models: z.record(text, text.nullable()).default({}),
     /** By early-warning task, the file in which clinicians have reviewed its rules. */
     rules: z.record(text, text).default({}),

@@ -12,6 +12,8 @@ export type ErrorCode =
   | 'unsupported-media-type'
   | 'chart-unavailable'
   | 'unavailable'
+  | 'overloaded'
+  | 'rate-limited'
   | 'app-closed'
   | 'not-built'
   | 'unknown-issuer'

@@ -5,7 +5,7 @@ import { ForechartError } from './errors.js';
 import { secureUrl } from './keys-config.js';
 
 const text = z.string().min(1);
-const secret = z.union([text, z.strictObject({ env: text })], 'must be a string, or { "env": "VARIABLE" }');
+export const secret = z.union([text, z.strictObject({ env: text })], 'must be a string, or { "env": "VARIABLE" }');
 
 export const origin = secureUrl.transform((url) => new URL(url).origin);
 

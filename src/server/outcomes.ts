@@ -2,6 +2,8 @@ import type { ErrorRequestHandler } from 'express';
 import type { OperationOutcome, OperationOutcomeIssue } from 'fhir/r4.js';
 import type { Logger } from 'pino';
 import { type ErrorCode, ForechartError } from '../platform/errors.js';
+import { framesOf } from '../platform/failure.js';
+import { outageOf } from '../store/outage.js';
 
 type Reply = readonly [status: number, issueType: OperationOutcomeIssue['code']];
 
@@ -15,6 +17,8 @@ const REPLIES: Partial<Record<ErrorCode, Reply>> = {
   'too-large': [413, 'too-long'],
   'unsupported-media-type': [415, 'not-supported'],
   unavailable: [503, 'transient'],
+  overloaded: [503, 'throttled'],
+  'rate-limited': [429, 'throttled'],
   'app-closed': [403, 'forbidden'],
   'not-built': [503, 'not-supported'],
   'unknown-issuer': [400, 'security'],
@@ -28,26 +32,46 @@ const REPLIES: Partial<Record<ErrorCode, Reply>> = {
   'ehr-unavailable': [502, 'transient'],
 };
 
+/** A refusal that says when to try again. */
+export class TryLater extends ForechartError {
+  constructor(
+    code: ErrorCode,
+    message: string,
+    readonly seconds = 1,
+  ) {
+    super(code, message);
+  }
+}
+
+function recognise(thrown: unknown): unknown {
+  if (thrown instanceof URIError) return new ForechartError('invalid-input', 'The URL is malformed.');
+  const outage = outageOf(thrown);
+  return outage ? new TryLater('unavailable', `The database is not available (${outage}).`) : thrown;
+}
+
 /** Answers every failure with an OperationOutcome. */
 export function answerWithOutcome(logger: Logger): ErrorRequestHandler {
   return (thrown: unknown, _request, response, next) => {
-    const error = thrown instanceof URIError ? new ForechartError('invalid-input', 'The URL is malformed.') : thrown;
+    const error = recognise(thrown);
     const expected = error instanceof ForechartError;
     if (!expected) {
       // An unforeseen error's message may quote a chart. Its code and frames cannot.
-      const { name, code, stack = '' } = error as NodeJS.ErrnoException;
-      logger.error({ name, code, frames: stack.split('\n').filter((line) => line.startsWith('    at ')) }, 'failed');
+      const { name, code } = error as NodeJS.ErrnoException;
+      logger.error({ requestId: response.get('X-Request-Id'), name, code, frames: framesOf(error as Error) }, 'failed');
     }
     // Express would print the error that it is handed, message and all.
     if (response.headersSent) return next(new Error('The answer broke off.'));
     const [status, code] = (expected && REPLIES[error.code]) || [500, 'exception'];
     const diagnostics = expected ? error.message : 'Forechart failed unexpectedly. Its log has the details.';
-    const coding = [{ system: 'urn:forechart:error', code: expected && status !== 500 ? error.code : 'failed' }];
+    const problem = expected && status !== 500 ? error.code : 'failed';
+    const coding = [{ system: 'urn:forechart:error', code: problem }];
     const outcome: OperationOutcome = {
       resourceType: 'OperationOutcome',
       issue: [{ severity: 'error', code, details: { coding }, diagnostics }],
     };
-    response.locals.log = { error: diagnostics };
+    Object.assign(response.locals, { problem, log: { error: diagnostics } });
+    if (status === 429 || status === 503)
+      response.set('Retry-After', `${error instanceof TryLater ? error.seconds : 1}`);
     if (status === 401) response.set('WWW-Authenticate', 'Bearer');
     response.status(status).type('application/fhir+json').json(outcome);
   };

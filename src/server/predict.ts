@@ -9,7 +9,7 @@ import { findVisit, latestVisit } from '../timeline/timeline.js';
 import { riskAssessment } from '../views/risk-assessment.js';
 import type { Dependencies } from './dependencies.js';
 
-const querySchema = z.object({
+export const querySchema = z.object({
   task: z.string(),
   // The `+` of an offset that was not escaped arrives as a space.
   at: z

@@ -7,37 +7,39 @@ import { allowOrigins } from './auth/origins.js';
 import { jsonBody } from './body.js';
 import type { Dependencies, Locals } from './dependencies.js';
 import { addHookRoutes } from './hooks/routes.js';
+import { limitClients } from './ops/rate-limits.js';
+import { addOperationsRoutes } from './ops/routes.js';
 import { answerWithOutcome } from './outcomes.js';
 import { predict } from './predict.js';
 import { addWorklistRoutes } from './worklist/routes.js';
 
 export function createApp(dependencies: Dependencies): Express {
-  const { config, logger } = dependencies;
-  const app = express().disable('x-powered-by').disable('etag');
+  const { config, logger, traffic } = dependencies;
+  const app = express().disable('x-powered-by').disable('etag').set('trust proxy', config.trustedProxies);
 
-  app.use((request, response: Response<unknown, Locals>, next) => {
-    const started = performance.now();
-    response.setHeader('Cache-Control', 'no-store').setHeader('X-Content-Type-Options', 'nosniff');
-    response.on('finish', () => {
-      // The route's pattern, never the URL: that can hold an id.
-      const route = (request.route as { path?: string } | undefined)?.path;
-      if (route === '/healthz') return;
-      const ms = Math.round(performance.now() - started);
-      logger.info({ method: request.method, route, status: response.statusCode, ms, ...response.locals.log });
-    });
-    next();
-  });
+  app.use(traffic.observe);
   const cors = allowOrigins(config);
-  // The app's API is for its own pages alone.
-  app.use((request, response, next) => (/^\/app(?:\/|$)/i.test(request.path) ? next() : cors(request, response, next)));
+  app.use((request, response, next) => {
+    response.setHeader('Cache-Control', 'no-store').setHeader('X-Content-Type-Options', 'nosniff');
+    // The app's API is for its own pages alone.
+    if (/^\/app(?:\/|$)/i.test(request.path)) next();
+    else cors(request, response, next);
+  });
   if (config.clients.length === 0) app.use(localOnly);
 
-  app.get('/healthz', (_request, response) => void response.json({ status: 'ok' }));
+  addOperationsRoutes(app, dependencies);
+  app.use((request, response, next) => {
+    traffic.admit(response, /^\/(?:cds-services|fhir)(?:\/|$)/i.test(request.path) ? 'hooks' : 'app');
+    next();
+  });
+  app.get('/openapi.json', async (_request, response) => {
+    response.json((await import('./openapi/document.js')).describeApi(config.publicUrl));
+  });
   addAppRoutes(app, dependencies);
   addWorklistRoutes(app, dependencies);
 
   if (config.clients.length > 0) {
-    app.use(clientJwt(dependencies));
+    app.use(clientJwt(dependencies), limitClients(config));
   } else {
     app.use((_request, response: Response<unknown, Locals>, next) => {
       response.locals.caller = { id: '', fhirServers: config.fhirServers };
@@ -49,10 +51,7 @@ export function createApp(dependencies: Dependencies): Express {
 
   app.use(() => {
     const routes = 'GET /cds-services, POST /cds-services/{id}, POST /cds-services/{id}/feedback, POST /fhir/$predict';
-    throw new ForechartError(
-      'not-found',
-      `No such route. There are: ${routes}, GET /healthz, and those under /app and /worklist.`,
-    );
+    throw new ForechartError('not-found', `No such route. There are: ${routes}, and the others in /openapi.json.`);
   });
   app.use(answerWithOutcome(logger));
   return app;

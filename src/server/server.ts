@@ -1,7 +1,9 @@
 import type { RequestListener } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { type Logger, pino } from 'pino';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
+import { readSecret } from '../platform/oauth-config.js';
 import { shippedPath } from '../platform/paths.js';
 import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
@@ -13,8 +15,16 @@ import type { Device } from '../tensor/runtime.js';
 import { watchCatalog } from './catalog.js';
 import { watchDrift } from './drift.js';
 import { listen } from './listen.js';
+import { Metrics } from './ops/metrics.js';
+import { watchRetention } from './ops/retention.js';
+import { Traffic } from './ops/traffic.js';
 import { createApp } from './routes.js';
 import { loadProviders } from './smart/providers.js';
+
+/** Longer than the 60 s after which most load balancers drop an idle connection, so that they close it first. */
+const KEEP_ALIVE_MS = 75_000;
+/** For the whole of a request to arrive. */
+const REQUEST_TIMEOUT_MS = 120_000;
 
 export interface ServerOptions {
   readonly config: Config;
@@ -33,7 +43,7 @@ export interface ServerOptions {
 
 export interface RunningServer {
   readonly url: string;
-  /** Lets the calls under way finish, then closes the store. */
+  /** Drains as the config says, then closes the store. */
   close(): Promise<void>;
 }
 
@@ -41,6 +51,7 @@ export interface RunningServer {
 export interface Forechart {
   readonly handler: RequestListener;
   readonly store: Store;
+  readonly traffic: Traffic;
   close(): Promise<void>;
 }
 
@@ -48,6 +59,7 @@ export interface Forechart {
 export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'>): Promise<Forechart> {
   const { config, dataDir, clock = Date.now, logger = pino({ enabled: false }) } = options;
   const { webDir = shippedPath('dist', 'web') } = options;
+  const metricsToken = config.metrics.token && readSecret(config.metrics.token, 'metrics.token');
   const providers = await loadProviders(config, clock);
   const terminology = loadSiteTerminology(config.terminology);
   const environment = siteEnvironment(config, { onReloadError: ({ message }) => logger.error(message) });
@@ -58,12 +70,18 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
     await models.close();
     throw error;
   });
-  const dependencies = { config, catalog: models.current, providers, webDir, store, clock, logger };
+  const metrics = new Metrics();
+  const traffic = new Traffic(config.limits, metrics, logger);
+  const catalog = models.current;
+  const dependencies = { config, catalog, providers, webDir, store, clock, logger, metrics, metricsToken, traffic };
   const stopDrift = watchDrift(dependencies);
+  const stopRetention = watchRetention(dependencies);
   return {
     handler: createApp(dependencies),
     store,
+    traffic,
     async close() {
+      await stopRetention();
       await models.close();
       await stopDrift();
       await engine.close();
@@ -82,10 +100,18 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const forechart = await openForechart(options);
   try {
     const { url, server } = await listen(port, host, forechart.handler);
+    Object.assign(server, { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS });
     return {
       url,
       async close() {
-        await server[Symbol.asyncDispose]();
+        forechart.traffic.beginDrain();
+        // A load balancer goes on sending calls until it has seen that readiness fails.
+        await sleep(config.drain.delayMs);
+        const closed = server[Symbol.asyncDispose]();
+        const unfinished = await forechart.traffic.idle(config.drain.timeoutMs);
+        if (unfinished > 0) options.logger?.warn({ unfinished }, 'Cut off the requests that outlasted drain.timeoutMs');
+        server.closeAllConnections();
+        await closed;
         await forechart.close();
       },
     };

@@ -1,3 +1,4 @@
+import { Socket } from 'node:net';
 import { Kysely, PostgresDialect, sql } from 'kysely';
 import pg from 'pg';
 import { ForechartError } from '../platform/errors.js';
@@ -7,12 +8,21 @@ const CONNECT_TIMEOUT_MS = 5000;
 /** Frees the locks of a replica that vanished in mid-transaction. */
 const IDLE_TRANSACTION_TIMEOUT_MS = 60_000;
 
-function connect(url: string): Db {
+/** A server that vanishes sends no reset, and its connections would fill the pool for as long as TCP keeps trying. */
+const SILENCE_TIMEOUT_MS = 30_000;
+
+/** With `silenceMs` 0, a statement may take any time. */
+function connect(url: string, silenceMs: number): Db {
   const pool = new pg.Pool({
     connectionString: url,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     idle_in_transaction_session_timeout: IDLE_TRANSACTION_TIMEOUT_MS,
     fallback_application_name: 'forechart',
+    // `query_timeout` would hand the connection to the next caller, perhaps in mid-transaction.
+    stream: () => {
+      const socket: Socket = new Socket().setTimeout(silenceMs, () => socket.destroy());
+      return socket;
+    },
   });
   // A lost connection fails its query and is replaced. The event that comes with that would end the process, unheard.
   const ignore = (): void => undefined;
@@ -31,19 +41,26 @@ async function prepare(db: Db, { locks = [], durable }: WriteOptions): Promise<v
     from unnest(${locks.toSorted()}::text[]) as name`.execute(db);
 }
 
-/** Opens the database at a `postgres://` URL. */
-export async function openPostgres(url: string): Promise<Database> {
-  const db = connect(url);
+/** A migration of a large database is silent for long, so it has connections of its own. */
+async function upgrade(url: string): Promise<void> {
+  const db = connect(url, 0);
   try {
     const { rows } = await sql<{ name: string | null }>`select current_schema() as name`.execute(db);
     // The migrator holds an advisory lock, so replicas may start together.
     await migrate('postgres', { db, migrationTableSchema: rows[0]?.name ?? undefined });
   } catch (error) {
-    await db.destroy();
     // The error is not kept as the cause: its other fields can hold the URL.
     const { message, code } = error as NodeJS.ErrnoException;
     throw new ForechartError('unavailable', `Cannot open the PostgreSQL database: ${message || code}.`);
+  } finally {
+    await db.destroy();
   }
+}
+
+/** Opens the database at a `postgres://` URL. */
+export async function openPostgres(url: string): Promise<Database> {
+  await upgrade(url);
+  const db = connect(url, SILENCE_TIMEOUT_MS);
   return {
     db,
     write: (options, work) =>

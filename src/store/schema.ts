@@ -78,6 +78,13 @@ const DRIFT_TABLES = [
   'create index drift_counts_by_model on drift_counts (task, version)',
 ];
 
+const RETENTION_INDEXES = [
+  'create index if not exists cards_by_time on cards (created_at)',
+  'create index if not exists feedback_by_time on feedback (outcome_at)',
+  'create index if not exists encounters_by_time on encounters (encounter_at)',
+  'create index if not exists access_log_by_time on access_log (at)',
+];
+
 /** The format's versions, in order. One that was released never changes: add the next. */
 export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
   '001-cards-and-feedback': {
@@ -108,6 +115,11 @@ export const migrationsFor = (dialect: Dialect): Record<string, Migration> => ({
   '004-drift': {
     async up(db: Kysely<unknown>) {
       for (const statement of DRIFT_TABLES) await sql.raw(statement).execute(db);
+    },
+  },
+  '005-retention': {
+    async up(db: Kysely<unknown>) {
+      for (const statement of RETENTION_INDEXES) await sql.raw(statement).execute(db);
     },
   },
 });

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { ForechartError } from '../platform/errors.js';
 import { AccessLog } from './access-log.js';
 import { countCards, countingFeedback, fillCounts } from './card-counts.js';
@@ -5,6 +6,7 @@ import { type Tally, tallyRules, type Usage, usageFor } from './card-usage.js';
 import type { Database, Db } from './database.js';
 import { DriftCounts } from './drift-counts.js';
 import type { Period } from './period.js';
+import { expire, type Retention } from './retention.js';
 import { ReviewCases } from './review-cases.js';
 import { Reviews } from './reviews.js';
 import { Sessions } from './sessions.js';
@@ -143,6 +145,23 @@ export class Store {
       .onConflict((conflict) => conflict.doNothing())
       .executeTakeFirstOrThrow();
     return numInsertedOrUpdatedRows === 1n;
+  }
+
+  /** Deletes what is past its retention, and gives how many of each kind went. */
+  expire(retention: Retention, now: number, signal?: AbortSignal): Promise<Record<string, number>> {
+    return expire(this.database, retention, now, signal);
+  }
+
+  /** Throws unless the database takes a write. A full disk or a standby would still answer a read. */
+  async probe(): Promise<void> {
+    const value = randomUUID();
+    await this.database.write({}, (db) =>
+      db
+        .insertInto('server_keys')
+        .values({ name: 'probe', value })
+        .onConflict((conflict) => conflict.column('name').doUpdateSet({ value }))
+        .execute(),
+    );
   }
 
   close(): Promise<void> {

@@ -105,6 +105,18 @@ describe('when the labs cannot be read, the audit says so', () => {
     ['silence', () => () => {}, /did not answer in time/],
     ['a body that stalls', () => (_, response) => response.write('{"resourceType":'), /did not answer in time/],
     ['a cut connection', () => (request) => request.destroy(), /connection failed/],
+    [
+      'a body that is cut short',
+      () => (request, response) =>
+        response.writeHead(200, { 'Content-Length': 900 }).write('{"resourceType":', () => request.destroy()),
+      /connection failed/,
+    ],
+    [
+      'half of the JSON',
+      () => (_, response) => response.end('{"resourceType":"Bundle","entry":['),
+      /did not send JSON/,
+    ],
+    ['redirects in a loop', () => status(302, { Location: '/fhir/Observation?laboratory' }), /answered 302/],
     ['HTML', () => (_, response) => response.end('<html>Sign in</html>'), /did not send JSON/],
     ['other JSON', () => json({ ok: true }), /did not send FHIR/],
     ['pages in a loop', () => json(nextLink(`${ehr.url}/fhir/Observation?laboratory`)), /loop/],

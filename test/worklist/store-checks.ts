@@ -10,7 +10,7 @@ export function storeChecks(newDatabase: NewDatabase) {
     const database = await newDatabase();
     const starts = Array.from({ length: database.databaseUrl ? 4 : 1 }, () => openStore(database));
     await Promise.all(starts);
-    expect(await database.query('select name from kysely_migration')).toHaveLength(4);
+    expect(await database.query('select name from kysely_migration')).toHaveLength(5);
     await database.query("insert into kysely_migration values ('999-later', '2999-01-01')");
     await expect(Store.open(database)).rejects.toThrow(/a newer Forechart wrote it/);
   });

@@ -1,4 +1,5 @@
 import { appStoreChecks } from '../app/store-checks.js';
+import { replicaChecks, retentionChecks } from '../ops/store-checks.js';
 import { apiChecks } from './api-checks.js';
 import { durabilityChecks } from './durability-checks.js';
 import { reviewChecks } from './review-checks.js';
@@ -11,5 +12,7 @@ export function worklistSuite(newDatabase: NewDatabase) {
   describe('the worklist', () => apiChecks(newDatabase));
   describe('the blinded review', () => reviewChecks(newDatabase));
   describe("the app's sessions and counts", () => appStoreChecks(newDatabase));
+  describe('replicas', () => replicaChecks(newDatabase));
+  describe('retention', () => retentionChecks(newDatabase));
   describe('durability', () => durabilityChecks(newDatabase));
 }

@@ -21,8 +21,8 @@ import { assess, type Assessment } from './assess.js';
 import { readChart, readResource, type WholeChart, withAccess } from './chart.js';
 
 const id = z.string().regex(FHIR_ID, 'must be a bare FHIR id');
-const chartQuery = z.strictObject({ encounter: id.optional() });
-const historyQuery = chartQuery.extend({ finding: z.string().max(256).optional() });
+export const chartQuery = z.strictObject({ encounter: id.optional() });
+export const historyQuery = chartQuery.extend({ finding: z.string().max(256).optional() });
 const resourcePath = z.object({ type: z.enum(CHART_TYPES), id });
 
 type PatientSession = Session & { readonly patientId: string };

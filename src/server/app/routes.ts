@@ -18,7 +18,7 @@ import { describeModels, describeUsage } from './models.js';
 import { servePages } from './pages.js';
 import { addPatientRoutes } from './patient-routes.js';
 
-const codeQuery = z.strictObject({
+export const codeQuery = z.strictObject({
   q: z.string().max(200).optional(),
   under: z.string().max(8).optional(),
   date: z.iso.date().optional(),

@@ -73,7 +73,7 @@ export function clientJwt({
     const usableUntil = (Math.min(exp!, iat! + MAX_AGE_SECONDS) + CLOCK_SKEW_SECONDS + 1) * 1000;
     if (!(await store.useToken(issuer, jti, usableUntil, now))) throw refuse('its "jti" was used before');
 
-    response.locals.caller = { id: clientId(issuer, tenant), fhirServers };
+    response.locals.caller = { id: clientId(issuer, tenant), issuer, fhirServers };
     next();
   };
 }

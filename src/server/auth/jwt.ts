@@ -24,6 +24,8 @@ export function refusalFor(error: unknown, audience: string): ForechartError {
   if (error instanceof ForechartError) return error;
   if (error instanceof errors.JWTClaimValidationFailed && error.claim === 'aud')
     return refuse(`its "aud" is not ${audience}`);
+  // Its message quotes the token's header.
+  if (error instanceof errors.JOSENotSupported) return refuse('its header asks for something that is not supported');
   return refuse(error instanceof errors.JOSEError ? error.message : 'it is malformed');
 }
 

@@ -7,7 +7,7 @@ import type { FeedbackRecord } from '../../store/store.js';
 import { WRONG_RECIPIENT } from '../../views/card.js';
 import type { Service } from '../services.js';
 
-const MAX_BATCH = 10_000;
+export const MAX_BATCH = 10_000;
 const MAX_COMMENT_LENGTH = 100_000;
 
 const uuid = z.string().min(1).max(256);
@@ -16,7 +16,7 @@ const overrideReason = z.object({
   userComment: z.string().max(MAX_COMMENT_LENGTH).nullish(),
 });
 
-const itemSchema = z
+export const itemSchema = z
   .object({
     card: uuid,
     outcome: z.enum(['accepted', 'overridden']),

@@ -11,7 +11,7 @@ const id = z.string().regex(FHIR_ID, 'must be a bare FHIR id');
 const absent = <T>(schema: z.ZodType<T>): z.ZodType<T | undefined> =>
   schema.nullish().transform((value) => value ?? undefined);
 
-const requestSchema = z
+export const requestSchema = z
   .object({
     hook: z.string(),
     hookInstance: z.string().min(1).max(256),

@@ -25,7 +25,7 @@ function discovery(services: Iterable<Service>): object {
 }
 
 export function addHookRoutes(app: Express, dependencies: Dependencies): void {
-  const { catalog, store, clock } = dependencies;
+  const { catalog, store, clock, metrics } = dependencies;
 
   const serviceOf = ({ params }: ServiceRequest, { services }: Catalog): Service => {
     const service = services.get(params.id);
@@ -38,6 +38,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
   app.post('/cds-services/:id', jsonBody, async (request: ServiceRequest, response: Response<unknown, Locals>) => {
     const current = catalog();
     const service = serviceOf(request, current);
+    response.locals.service = service.id;
     const { caller } = response.locals;
     const call = parseHookRequest(request.body, service);
     const answer = await answerHook(service, call, caller, current.terminology, dependencies);
@@ -46,12 +47,12 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const launchUrl = launchUrlFor(caller, request, dependencies.config);
     const cards = await deliver({ views, audit }, service, call, caller, launchUrl, dependencies);
     response.locals.log = {
-      service: service.id,
       cards: cards.length,
       events: timeline?.events.length,
       unread: timeline?.gaps.map(({ description }) => description),
       unmapped: timeline && countOmissions(timeline),
     };
+    metrics.countHook(service.id, cards.length, timeline?.gaps);
     if (timeline) countCall(store, caller.id, clock(), timeline, answer);
     response.json({ cards });
   });
@@ -60,7 +61,9 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     '/cds-services/:id/feedback',
     jsonBody,
     async (request: ServiceRequest, response: Response<unknown, Locals>) => {
-      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, serviceOf(request, catalog())));
+      const service = serviceOf(request, catalog());
+      response.locals.service = service.id;
+      await store.recordFeedback(parseFeedback(request.body, response.locals.caller.id, service));
       response.json({});
     },
   );

@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type * as Api from '../../views/app/api.js';
 import { smallJsonBody } from '../body.js';
 import type { Dependencies } from '../dependencies.js';
+import { limitSignIns } from '../ops/rate-limits.js';
 import { parse } from '../worklist/requests.js';
 import { pageUrl } from './card-links.js';
 import { finishLaunch, startLaunch } from './launch.js';
@@ -11,7 +12,7 @@ import type { Sessions } from './sessions.js';
 
 const text = z.string().min(1).max(8192);
 
-const launchBody: z.ZodType<Api.LaunchRequest> = z.strictObject({
+export const launchBody: z.ZodType<Api.LaunchRequest> = z.strictObject({
   kind: z.enum(['smart', 'oidc']).optional(),
   iss: text,
   launch: text.optional(),
@@ -20,7 +21,7 @@ const launchBody: z.ZodType<Api.LaunchRequest> = z.strictObject({
 });
 
 /** Servers add parameters of their own to a callback. A page that has lost its secret gets `wrong-state`. */
-const callbackBody: z.ZodType<Api.CallbackRequest> = z.object({
+export const callbackBody: z.ZodType<Api.CallbackRequest> = z.object({
   secret: z.string().catch(''),
   state: z.string().catch(''),
   code: text.optional(),
@@ -34,19 +35,21 @@ export function addSignInRoutes(app: Express, sessions: Sessions, dependencies: 
     providers.flatMap(({ credentials: { publicKey: key } }) => (key ? [[JSON.stringify(key), key]] : [])),
   );
 
+  const limited = limitSignIns(config);
+
   app.get('/app/jwks.json', (_request, response) => void response.json({ keys: [...keys.values()] }));
 
   app.get('/app/api/providers', (_request, response) => {
     response.json({ providers: providers.map(publicPartOf) } satisfies Api.Providers);
   });
 
-  app.post('/app/api/launch', smallJsonBody, async (request, response) => {
+  app.post('/app/api/launch', limited, smallJsonBody, async (request, response) => {
     response.json(
       await startLaunch(parse(launchBody, request.body), pageUrl('callback', request, config), dependencies),
     );
   });
 
-  app.post('/app/api/callback', smallJsonBody, async (request, response) => {
+  app.post('/app/api/callback', limited, smallJsonBody, async (request, response) => {
     const session = await sessions.start(await finishLaunch(parse(callbackBody, request.body), dependencies));
     response.json({ token: session.secret, session: sessions.describe(session) } satisfies Api.SignedIn);
   });
