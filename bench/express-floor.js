@@ -2,7 +2,8 @@
 
 import express from 'express';
 
-const server = express()
+express()
   .disable('etag')
-  .post('/', express.json({ limit: '50mb' }), (_request, response) => response.json({ cards: [] }))
-  .listen(0, '127.0.0.1', () => process.send(`http://127.0.0.1:${server.address().port}/`));
+  .post('/*path', express.json({ limit: '50mb' }), (_request, response) => response.json({ cards: [] }))
+  .get('/healthz', (_request, response) => response.end())
+  .listen(Number(process.argv[2]), '127.0.0.1');

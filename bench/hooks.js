@@ -1,103 +1,133 @@
-// Times each service and $predict beside a bare Express server that only parses the same body.
-// Each server has its own process. Calls are made one at a time on one connection, in alternating rounds.
+// The parts of the benchmark that call the server: one call at a time, at peak load, at half of it, and with a huge chart.
 
-import { fork, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { Agent, request } from 'node:http';
-import { cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { prefetchFor } from '../dist/demo/prefetch.js';
-import { shippedPath } from '../dist/platform/paths.js';
-import { generatedChart, mimicChart } from './hook-charts.js';
+import { availableParallelism } from 'node:os';
+import { setTimeout } from 'node:timers/promises';
+import { formatCount } from '../dist/evaluation/table.js';
+import { mimicPool, requestFor, samplePool, SERVICES } from './hook-charts.js';
+import { closedLoop, openLoop, percentile, prepare } from './hook-load.js';
 
-const SIZES = process.argv.length > 2 ? process.argv.slice(2).map(Number) : [25, 250, 2500];
-const ROUNDS = 10;
-const agent = new Agent({ keepAlive: true, maxSockets: 1 });
+export const CHART_SIZES = [25, 250, 2500];
+const [SMALL, USUAL] = CHART_SIZES;
+const HUGE = 20_000;
+const CALLS = [...SERVICES, '$predict'];
+const CONNECTIONS = 8 * availableParallelism();
 
-async function post(url, body) {
-  const call = request(url, { method: 'POST', agent, headers: { 'content-type': 'application/json' } }).end(body);
-  const [response] = await once(call, 'response');
-  const answer = await text(response);
-  if (response.statusCode !== 200) throw new Error(answer);
-  return answer;
-}
+const ms = (value) => `${value.toFixed(value < 100 ? 2 : 0)} ms`;
+const times = (ours, other) => `${(ours / other).toFixed(1)}×`;
+const whole = (value) => formatCount(Math.round(value));
+const median = (values) => percentile(values, 50);
+const tail = (values) => [ms(median(values)), ms(percentile(values, 99))];
+/** The floor gives no cards. */
+const anyAnswer = (request) => ({ ...request, expected: '' });
 
-/** The median milliseconds a call for each URL. The first rounds only warm the servers up. */
-async function medians(urls, body, callsPerRound) {
-  const times = urls.map(() => []);
-  for (let round = -ROUNDS; round < ROUNDS; round++) {
-    for (const [index, url] of urls.entries()) {
-      for (let call = 0; call < callsPerRound; call++) {
-        const started = performance.now();
-        await post(url, body);
-        if (round >= 0) times[index].push(performance.now() - started);
-      }
-    }
+/** Runs each `[server, request]` in turn, round after round, and gives each one's rounds. The first only warms up. */
+async function alternate(pairs, rounds, options) {
+  const results = pairs.map(() => []);
+  for (let round = 0; round <= rounds; round++) {
+    for (const [i, [server, request]] of pairs.entries()) results[i].push(await closedLoop(server, request, options));
   }
-  return times.map((all) => all.sort((a, b) => a - b)[all.length >> 1]);
+  return results.map((all) => all.slice(1));
 }
 
-const dataDir = mkdtempSync(join(tmpdir(), 'forechart-bench-'));
-const serve = [shippedPath('dist/cli/main.js'), 'serve', '--port', '0', '--data-dir', dataDir];
-const forechart = spawn(process.execPath, [...process.execArgv, ...serve], { stdio: ['ignore', 'pipe', 'inherit'] });
-const floor = fork(new URL('express-floor.js', import.meta.url));
-try {
-  const [[firstLine], [floorUrl]] = await Promise.all([once(forechart.stdout, 'data'), once(floor, 'message')]);
-  forechart.stdout.resume();
-  const [url] = /http:[^"]+/.exec(firstLine);
-  const { services } = await (await fetch(`${url}/cds-services`)).json();
+const medianTime = (rounds) => median(rounds.flatMap((round) => round.times));
+const medianRate = (rounds) => median(rounds.map((round) => round.perSecond));
 
-  const oncePerService = services.filter(({ id }, index) => services.findIndex((other) => other.id === id) === index);
+/** Forechart and the floor, after enough of every call for V8 to have compiled them. */
+async function warmServers({ servers, timeScale }) {
+  const [forechart, express] = await Promise.all([servers.forechart(), servers.express()]);
+  for (const call of CALLS) {
+    const request = prepare(requestFor(call, SMALL));
+    await Promise.all([
+      closedLoop(forechart, request, { seconds: timeScale, connections: CONNECTIONS }),
+      closedLoop(express, anyAnswer(request), { seconds: timeScale / 3 }),
+    ]);
+  }
+  /** The median milliseconds of a lone call, and the floor's. */
+  const timeAlone = async (request, seconds) => {
+    const pairs = [
+      [forechart, request],
+      [express, anyAnswer(request)],
+    ];
+    return (await alternate(pairs, 4, { seconds: seconds * timeScale })).map(medianTime);
+  };
+  return { forechart, express, timeAlone };
+}
 
+export async function* calls(run) {
+  const pools = { generated: samplePool, MIMIC: await mimicPool() };
+  const { timeAlone } = await warmServers(run);
   const rows = [];
-  async function measure(name, chart, resources, path, content) {
-    const body = Buffer.from(JSON.stringify(content));
-    const { cards } = JSON.parse(await post(url + path, body));
-    const [ours, express] = await medians([url + path, floorUrl], body, Math.min(100, Math.ceil(25_000 / resources)));
-    const [ms, expressMs, ratio] = [ours, express, ours / express].map((number) => Number(number.toFixed(2)));
-    rows.push({
-      call: name,
-      chart,
-      resources,
-      kB: Math.round(body.length / 1000),
-      cards: cards?.length,
-      ms,
-      expressMs,
-      ratio,
-    });
-  }
-
-  for (const [chart, make] of Object.entries({ generated: generatedChart, MIMIC: mimicChart })) {
-    for (const size of SIZES) {
-      for (const { id, hook, prefetch: templates } of oncePerService) {
-        const types = new Set(Object.values(templates).map((template) => template.split(/[/?]/)[0]));
-        const { resources, context } = make(size, types);
-        const prefetch = prefetchFor(resources, templates, context);
-        await measure(id, chart, size, `/cds-services/${id}`, {
-          hook,
-          hookInstance: crypto.randomUUID(),
-          context,
-          prefetch,
-        });
-        if (id !== 'likely-diagnoses') continue;
-        const bundle = {
-          resourceType: 'Bundle',
-          type: 'collection',
-          entry: resources.map((resource) => ({ resource })),
-        };
-        const at = resources.find((resource) => resource.id === context.encounterId).period.end;
-        await measure('$predict', chart, size, `/fhir/$predict?task=next-visit&at=${encodeURIComponent(at)}`, bundle);
+  for (const call of CALLS) {
+    for (const [name, pool] of Object.entries(pools)) {
+      const row = [`\`${call}\``, name];
+      for (const size of CHART_SIZES) {
+        const [ours, floor] = await timeAlone(prepare(requestFor(call, size, pool)), 0.1);
+        row.push(`${ms(ours)}, ${times(ours, floor)}`);
       }
+      rows.push(row);
     }
   }
-  console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
-  console.table(rows);
-} finally {
-  agent.destroy();
-  floor.kill();
-  forechart.kill();
-  await once(forechart, 'exit');
-  rmSync(dataDir, { recursive: true });
+  yield [['Call', 'Chart', ...CHART_SIZES.map((size) => `${formatCount(size)} resources`)], rows];
+}
+
+export async function* load(run) {
+  if (!process.env.PYTHON) throw new Error('Set PYTHON to an interpreter that has bench/requirements.txt.');
+  const peer = await run.servers.peer(process.env.PYTHON);
+  const { forechart } = await warmServers(run);
+  const rows = [];
+  for (const service of SERVICES) {
+    for (const size of [SMALL, USUAL]) {
+      const request = prepare(requestFor(service, size));
+      // HealthChain answers a handler's failure with a 200 and no cards.
+      const pairs = [
+        [forechart, request],
+        [peer, { ...request, expected: '- Outcome' }],
+      ];
+      const options = { seconds: 0.6 * run.timeScale, connections: CONNECTIONS };
+      const [ours, theirs] = (await alternate(pairs, 3, options)).map(medianRate);
+      rows.push([`\`${service}\``, String(size), whole(ours), whole(theirs), times(ours, theirs)]);
+    }
+  }
+  yield [['Service', 'Resources', 'Forechart, calls a second', 'HealthChain', 'Ratio'], rows];
+}
+
+export async function* latency(run) {
+  const { forechart, express } = await warmServers(run);
+  const rows = [];
+  for (const call of CALLS) {
+    const request = prepare(requestFor(call, USUAL));
+    const [rounds] = await alternate([[forechart, request]], 1, { seconds: run.timeScale, connections: CONNECTIONS });
+    const perSecond = medianRate(rounds) / 2;
+    const ours = await openLoop(forechart, request, { seconds: 4 * run.timeScale, perSecond });
+    const floor = await openLoop(express, anyAnswer(request), { seconds: run.timeScale, perSecond });
+    const ratio = times(percentile(ours, 99), median(ours));
+    rows.push([`\`${call}\``, whole(perSecond), ...tail(ours), ratio, tail(floor).join(', ')]);
+  }
+  yield [['Call', 'Calls a second', 'p50', 'p99', 'p99 ÷ p50', "Express's p50, p99"], rows];
+}
+
+export async function* large(run) {
+  const { forechart, timeAlone } = await warmServers(run);
+  const rows = [];
+  for (const call of CALLS) {
+    const request = prepare(requestFor(call, HUGE));
+    const [ours, floor] = await timeAlone(request, 0);
+    rows.push([`\`${call}\``, (request.bytes.length / 1e6).toFixed(1), ms(ours), ms(floor), times(ours, floor)]);
+  }
+  yield [['Call', 'MB', `${formatCount(HUGE)} resources`, 'Express', 'Ratio'], rows];
+
+  const [small, huge] = [SMALL, HUGE].map((size) => prepare(requestFor('likely-diagnoses', size)));
+  const seconds = Math.ceil(4 * run.timeScale);
+  const smallCalls = () => openLoop(forechart, small, { seconds, perSecond: 100 });
+  const hugeCalls = Array.from({ length: seconds }, (_, second) => async () => {
+    await setTimeout(1000 * second + 100);
+    await closedLoop(forechart, huge, { seconds: 0 });
+  });
+  const alone = await smallCalls();
+  const [beside] = await Promise.all([smallCalls(), ...hugeCalls.map((call) => call())]);
+  const row = (name, values) => [name, ...tail(values), ms(Math.max(...values))];
+  yield [
+    ['Small calls', 'p50', 'p99', 'Slowest'],
+    [row('alone', alone), row('beside one such chart a second', beside)],
+  ];
 }

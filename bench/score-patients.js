@@ -25,10 +25,12 @@ const TESTS = [
 ];
 
 /** The diagnoses and drugs that the starter next-visit model knows. */
-function vocabulary() {
+function vocabulary(categories) {
   const { icd10cm, title } = loadTerminology();
   const { labels, network } = JSON.parse(readFileSync(shippedPath('models', 'next-visit', 'model.json'), 'utf8'));
-  const diagnoses = labels.map(({ code }) => [`${code}.9`, `${code}.0`, code].find((each) => icd10cm.has(each)));
+  const diagnoses = (categories ?? labels.map(({ code }) => code)).map((code) =>
+    [`${code}.9`, `${code}.0`, code].find((each) => icd10cm.has(each)),
+  );
   const drugs = new Set(network.columns.map(({ name }) => name).filter((name) => name.startsWith('RxNorm/')));
   return {
     diagnoses: diagnoses.filter(Boolean).map((code) => [code, title(`ICD10CM/${code}`)]),
@@ -43,12 +45,12 @@ const concept = (system, code, display) =>
 
 /**
  * A file for each type. Every patient has `visits` visits, each with an Encounter, 2 Conditions, a MedicationRequest
- * and `results` Observations. A patient's visits are far apart in the files.
+ * and `results` Observations. A patient's visits are far apart in the files. Few `categories` make each one common.
  */
-export function writeExport(dir, { patients, visits, results = 6, seed = 1 }) {
+export function writeExport(dir, { patients, visits, results = 6, seed = 1, categories }) {
   mkdirSync(dir, { recursive: true });
   const random = seededRandom(seed);
-  const { diagnoses, drugs } = vocabulary();
+  const { diagnoses, drugs } = vocabulary(categories);
   const [files, totals] = [new Map(), { patients, lines: 0, bytes: 0 }];
   const flush = (file) => {
     totals.bytes += writeSync(file.fd, file.text);
