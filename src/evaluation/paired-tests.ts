@@ -1,8 +1,13 @@
 // Tests between two models on the same people. Each p is two-sided.
 
-import jStat from 'jstat';
+import { createRequire } from 'node:module';
+import type JStat from 'jstat';
+import { once } from '../terminology/memo.js';
 import type { Difference, PairedScores } from './bootstrap.js';
 import { aurocError, influenceOf, Z_95 } from './intervals.js';
+
+/** Few commands need it, and every one that reports would otherwise wait for it to load. */
+const jStat = once(() => createRequire(import.meta.url)('jstat') as typeof JStat);
 
 export interface Tested extends Difference {
   readonly p: number;
@@ -25,7 +30,7 @@ export function aurocTest({ people, truth, a, b }: PairedScores): Tested | undef
   const [ofA, ofB] = [influenceOf(ranked, (row) => a[row]!), influenceOf(ranked, (row) => b[row]!)];
   if (Math.min(ofA.peopleWith, ofA.peopleWithout) < 2) return undefined;
   const [difference, error] = [ofA.auroc - ofB.auroc, aurocError(ofA, ofB)];
-  const p = difference === 0 ? 1 : 2 * jStat.normal.cdf(-Math.abs(difference) / error, 0, 1);
+  const p = difference === 0 ? 1 : 2 * jStat().normal.cdf(-Math.abs(difference) / error, 0, 1);
   return { difference, low: difference - Z_95 * error, high: difference + Z_95 * error, p };
 }
 
@@ -39,7 +44,7 @@ export function countsTest(a: readonly number[], b: readonly number[]): Tested |
   const differences = a.map((count, person) => count - b[person]!);
   const difference = sum(differences) / a.length;
   const error = Math.sqrt(sum(differences.map((value) => (value - difference) ** 2)) / (a.length - 1) / a.length);
-  const reach = jStat.studentt.inv(0.975, a.length - 1) * error;
+  const reach = jStat().studentt.inv(0.975, a.length - 1) * error;
 
   // Given a person's total, their count under `a` is binomial with one share for all.
   const share = sum(a) / (sum(a) + sum(b));
@@ -53,12 +58,12 @@ export function countsTest(a: readonly number[], b: readonly number[]): Tested |
   });
   const degrees = counted.length - 1;
   const statistic = deviance / (sum(pearson) / degrees);
-  const p = difference === 0 ? 1 : Number.isFinite(statistic) ? 1 - jStat.centralF.cdf(statistic, 1, degrees) : 0;
+  const p = difference === 0 ? 1 : Number.isFinite(statistic) ? 1 - jStat().centralF.cdf(statistic, 1, degrees) : 0;
   return { difference, low: difference - reach, high: difference + reach, p };
 }
 
 /** McNemar's exact test, from how many cases each model caught and the other missed. */
 export function mcNemar(onlyA: number, onlyB: number): number {
   if (onlyA === onlyB) return 1;
-  return Math.min(1, 2 * jStat.ibeta(0.5, Math.max(onlyA, onlyB), Math.min(onlyA, onlyB) + 1));
+  return Math.min(1, 2 * jStat().ibeta(0.5, Math.max(onlyA, onlyB), Math.min(onlyA, onlyB) + 1));
 }

@@ -3,7 +3,7 @@ import { NO_ENVIRONMENT } from '../../src/sources/environment/load.js';
 import type { Timeline } from '../../src/timeline/timeline.js';
 import { durationOf, encodeGrid, readGrid } from '../../src/training/discovery/grid.js';
 import { discoverySchema } from '../../src/training/discovery/settings.js';
-import { markup } from '../../src/views/discovery/markup.js';
+import { markup } from '../../src/views/markup.js';
 
 const ATTRIBUTES = {
   lab: { name: 'lab', group: 'labs', localCodes: ['LAB/1'] },
