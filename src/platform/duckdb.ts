@@ -1,5 +1,5 @@
-// The one place that opens DuckDB. Left alone, it downloads extensions, takes most of the memory and spills patient
-// data into the working folder.
+// The one place that opens DuckDB. Left alone, it downloads extensions, takes most of the memory, spills patient
+// data into the working folder, and tells dates by the machine's zone and calendar.
 
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { ForechartError } from './errors.js';
@@ -34,6 +34,7 @@ export async function openDuckDb({ dir, threads = MAX_THREADS, memoryMb = 1024 }
     temp_directory: spill.path,
   });
   const connection = await instance.connect();
+  await connection.run("SET TimeZone = 'UTC'; SET Calendar = 'gregorian'");
   return {
     connection,
     close() {
@@ -54,6 +55,16 @@ export async function withDuckDb<T>(
   } finally {
     database.close();
   }
+}
+
+/** The database's private folder, which goes when it is closed. */
+export async function spillFolder(connection: DuckDBConnection): Promise<string> {
+  return (await connection.runAndReadAll("SELECT current_setting('temp_directory')")).getRows()[0]![0] as string;
+}
+
+/** A column of this type as text. Oracle and Spark keep whole numbers as DECIMAL(38,10), whose zeros are left out. */
+export function valueText(column: string, type: string): string {
+  return type.startsWith('DECIMAL') ? `regexp_replace(${column}::VARCHAR, '\\.0+$', '')` : `${column}::VARCHAR`;
 }
 
 /** A string literal, for the places where SQL takes no parameter. */

@@ -1,18 +1,20 @@
 // A CSV or Parquet file of any size, as a relation in DuckDB whose columns are all text.
 
-import { createReadStream } from 'node:fs';
+import { randomUUID } from 'node:crypto';
 import { open } from 'node:fs/promises';
-import { Writable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
-import { createGunzip } from 'node:zlib';
-import { type DuckDBConnection, orFault, sqlText } from './duckdb.js';
+import { join } from 'node:path';
+import { checkCsv, copyWithOneEnd, type CsvFile } from './csv-check.js';
+import { type DuckDBConnection, orFault, spillFolder, sqlText, valueText } from './duckdb.js';
 import { ForechartError } from './errors.js';
 import { columnName, findHeader, isGzipped, NoHeaderError } from './table.js';
 
 export interface SqlTable {
   /** What follows FROM. */
   readonly from: string;
-  /** The trimmed text of a column that `columnName` spells so. It is empty for NULL, and where the file has no such column. */
+  /**
+   * The trimmed text of a column that `columnName` spells so. It is empty for NULL, and where the file has no such
+   * column. In a column named `…_id`, a whole number has no decimals.
+   */
   readonly cell: (name: string) => string;
   /** The rows above the first one of data. */
   readonly headerRows: number;
@@ -34,14 +36,14 @@ export interface Reject {
 const REASONS: Partial<Record<string, string>> = {
   'MISSING COLUMNS': 'has fewer cells than the header',
   'TOO MANY COLUMNS': 'has more cells than the header',
-  'UNQUOTED VALUE': 'has a quotation mark that is not closed',
+  'UNQUOTED VALUE': 'has a stray quotation mark',
   'INVALID ENCODING': 'is not UTF-8',
   'LINE SIZE OVER MAXIMUM': 'is longer than 2 MB',
 };
 
 /** Why DuckDB gives up on a whole file. */
 export function unreadable(name: string): string {
-  return `${name} cannot be read as a table: it mixes kinds of line end (CRLF and LF), or is damaged.`;
+  return `${name} cannot be read as a table: it is damaged.`;
 }
 
 /** DuckDB takes a path for a pattern. */
@@ -49,34 +51,38 @@ export function sqlPath(path: string): string {
   return sqlText(path.replace(/[*?[]/g, '[$&]'));
 }
 
-/** DuckDB reads a gzip file that was cut short as if it were whole. */
-async function checkGzip(path: string): Promise<void> {
-  const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
-  try {
-    await pipeline(createReadStream(path), createGunzip({ chunkSize: 2 ** 20 }), nowhere);
-  } catch (cause) {
-    throw new ForechartError('invalid-input', `${path} is cut short or damaged. Copy it again.`, { cause });
-  }
-}
-
-async function encodingOf(path: string): Promise<string> {
+async function encodingOf(path: string): Promise<CsvFile['encoding']> {
   const file = await open(path);
   const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  return buffer.toString('hex') === 'fffe' ? 'utf-16' : 'utf-8';
+  return buffer.toString('hex') === 'fffe' ? 'utf16le' : 'latin1';
 }
+
+/** pandas writes ids as `8507.0`, and Spark as `8507.0000000000` and `0E-10`. `1.000` may be a thousand, so it stays. */
+function wholeId(text: string): string {
+  const whole = String.raw`^(-?\d+)\.(?:00?|0{4,})$|^(\d{4,}|0)\.000$|^(0)E-\d+$`;
+  return String.raw`if(contains(${text}, '.') OR prefix(${text}, '0E'), regexp_replace(${text}, '${whole}', '\1\2\3'), ${text})`;
+}
+
+const unquoted = (text: string): string => `if(prefix(${text}, '"') AND suffix(${text}, '"'), ${text}[2:-2], ${text})`;
 
 function relation(
   path: string,
   names: readonly string[],
   source: string,
   rest: Omit<SqlTable, 'from' | 'cell'>,
+  textOf: (column: string, index: number) => string,
 ): SqlTable {
   const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
   if (repeated) throw new ForechartError('invalid-input', `${path} has two columns named ${repeated}. Remove one.`);
   return {
     ...rest,
     from: `${source} AS file(${names.map((_, index) => `c${index}`).join(', ')})`,
-    cell: (name) => (names.includes(name) ? `coalesce(trim(c${names.indexOf(name)}::VARCHAR), '')` : "''"),
+    cell(name) {
+      const index = names.indexOf(name);
+      if (index < 0) return "''";
+      const text = `coalesce(${textOf(`c${index}`, index)}, '')`;
+      return /_id(?:_\d)?$/.test(name) ? wholeId(text) : text;
+    },
   };
 }
 
@@ -96,24 +102,30 @@ export async function sqlTable(
     const empty = await orFault(`${path} is cut short, or is not Parquet.`, connection.run(`FROM ${source} LIMIT 0`));
     const names = empty.columnNames().map(columnName);
     if (!isHeader(names)) throw noHeader;
-    return relation(path, names, source, { headerRows: 0 });
+    const textOf = (column: string, index: number): string =>
+      `trim(${valueText(column, empty.columnType(index).toString())})`;
+    return relation(path, names, source, { headerRows: 0 }, textOf);
   }
 
-  const gzipped = await isGzipped(path);
-  if (gzipped) await checkGzip(path);
-  const { separator, line, columns } = await findHeader(path, isHeader).catch((error: unknown) => {
+  const file = { path, gzipped: await isGzipped(path), encoding: await encodingOf(path) };
+  const header = await findHeader(path, isHeader).catch(async (error: unknown) => {
+    // Damage is the likelier cause, and has its own message.
+    if (file.gzipped) await checkCsv(file, { separator: ',', line: 0, columns: [] }, false);
     throw error instanceof NoHeaderError ? noHeader : error;
   });
-  const quote = sqlText(bareTabs && separator === '\t' ? '' : '"');
-  const source = `read_csv(${sqlPath(path)}, auto_detect = false, hive_partitioning = false, header = false, skip = ${line},
+  const { separator, line, columns } = header;
+  const hasQuotes = !bareTabs || separator !== '\t';
+  const { mixesEnds } = await checkCsv(file, header, hasQuotes);
+  const copy = mixesEnds ? join(await spillFolder(connection), randomUUID()) : undefined;
+  if (copy) await copyWithOneEnd(file, copy);
+  const quote = sqlText(hasQuotes ? '"' : '');
+  const source = `read_csv(${sqlPath(copy ?? path)}, auto_detect = false, hive_partitioning = false, header = false, skip = ${line},
     columns = {${columns.map((_, index) => `c${index}: 'VARCHAR'`).join(', ')}},
     delim = ${sqlText(separator)}, quote = ${quote}, escape = ${quote}, nullstr = ['', 'NULL', 'null', '\\N'],
-    compression = '${gzipped ? 'gzip' : 'none'}', encoding = '${await encodingOf(path)}', store_rejects = true)`;
-  const table = relation(path, columns, source, { headerRows: line, separator });
-  if (quote !== "''") return table;
-  const unquoted = (cell: string): string =>
-    `if(prefix(${cell}, '"') AND suffix(${cell}, '"'), ${cell}[2:-2], ${cell})`;
-  return { ...table, cell: (name) => unquoted(table.cell(name)) };
+    compression = '${file.gzipped && !copy ? 'gzip' : 'none'}',
+    encoding = '${file.encoding === 'utf16le' ? 'utf-16' : 'utf-8'}', store_rejects = true)`;
+  const textOf = (column: string): string => (hasQuotes ? `trim(${column})` : unquoted(`trim(${column})`));
+  return relation(path, columns, source, { headerRows: line, separator }, textOf);
 }
 
 /** How many rows the CSV reader has left out since this was last called, and the first `limit` of them. Empty ones do not count. */

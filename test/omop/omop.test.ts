@@ -147,6 +147,18 @@ test('typed Parquet gives the same, and a file cut short is named', async () => 
   await expect(read(to)).rejects.toThrow(/death\.parquet is cut short/);
 });
 
+test.each(['DECIMAL(38,10)', 'DECIMAL(38,3)'])('Parquet whose whole numbers are %s gives the same', async (type) => {
+  const [from, to] = [folderOf(CLEAN), folderOf({})];
+  await withDuckDb({}, async (connection) => {
+    for (const [table, text] of Object.entries(TABLES)) {
+      const whole = text.split('\n')[0].match(/\b(?!vocabulary)\w+_(?:id|of_birth)\b/g);
+      const source = `read_csv('${from}/${table}.csv', types = {${whole.map((name) => `${name}: '${type}'`)}})`;
+      await connection.run(`COPY (FROM ${source}) TO '${to}/${table}.parquet'`);
+    }
+  });
+  expect(await read(to)).toEqual(clean);
+});
+
 test("a code of both revisions follows its visit's other codes, then its date, and bare digits may be local", async () => {
   const rows = [
     ['10', '2024-03-14', 'E8490'],
@@ -207,6 +219,11 @@ test.each<[string, Files, RegExp]>([
     'a missing column',
     { 'person.csv': person.replace('year_of_birth', 'year') },
     /person\.csv needs a header .*year_of_birth/,
+  ],
+  [
+    'a stray quotation mark',
+    { 'condition_occurrence.csv': conditions.replace('I10', '"I10') },
+    /condition_occurrence\.csv line 4 has a quotation mark/,
   ],
   ['a table twice', { 'PERSON.csv.gz': gzipSync(person) }, /one table twice/],
   ['a gzip file cut short', { 'death.csv.gz': gzipSync(TABLES.death).subarray(0, -9) }, /death\.csv\.gz is cut short/],

@@ -80,6 +80,14 @@ test('visit ids that pandas wrote as floats, and times with a zone, are read', a
   expect((await readMeds(dir))[0].events).toMatchObject([{ visit: '7', time: instant }]);
 });
 
+test.each(['DECIMAL(38,10)', 'FLOAT'])('ids of type %s are whole numbers', async (type) => {
+  const dir = await meds(
+    { 'data/0.parquet': [{ ...diagnosis(10), visit_id: 70 }] },
+    { subject_id: type, visit_id: type },
+  );
+  expect(await readMeds(dir)).toMatchObject([{ patientId: '10', events: [{ visit: '70' }] }]);
+});
+
 test('a stay that is coded after it ends is predicted a day before it began', async () => {
   const rows: Row[] = [
     { subject_id: 1, time: null, code: 'ICD10CM/J45.909' },

@@ -1,4 +1,4 @@
-import { type DuckDBConnection, orFault, rowsOf, sqlText, withDuckDb } from '../../platform/duckdb.js';
+import { type DuckDBConnection, orFault, rowsOf, sqlText, valueText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { filesUnder } from '../../platform/files.js';
 
@@ -57,12 +57,12 @@ function selectAs({ name, as, optional }: ColumnRequest, type: string | undefine
   const column = `"${name}"`;
   switch (as) {
     case 'text':
-      return `${column}::VARCHAR`;
+      return valueText(column, type);
     case 'boolean':
       return `TRY_CAST(${column} AS BOOLEAN)`;
     case 'id':
       // pandas writes an integer column that has gaps as floating point.
-      return type === 'DOUBLE' ? `TRY_CAST(${column} AS BIGINT)::VARCHAR` : `${column}::VARCHAR`;
+      return /^(DOUBLE|FLOAT)$/.test(type) ? `TRY_CAST(${column} AS BIGINT)::VARCHAR` : valueText(column, type);
     case 'number':
       // By way of text, so that a float32 of 1.2 is 1.2, as in FHIR, and not 1.2000000477.
       return `TRY_CAST(${column}::VARCHAR AS DOUBLE)`;

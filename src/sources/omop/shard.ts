@@ -38,8 +38,6 @@ interface Staging {
   readonly tally: Tally;
 }
 
-/** pandas writes a column of ids that has gaps as floats. */
-const idOf = (cell: string): string => `if(suffix(${cell}, '.0'), ${cell}[:-3], ${cell})`;
 const stageOf = (dir: string, part: string): string => `read_parquet(${sqlPath(join(dir, part))} || '-*')`;
 
 async function tallyRejects({ connection, tally }: Staging, file: string, rows: number): Promise<number[]> {
@@ -59,17 +57,16 @@ async function stageRows(
   const source = await sqlTable(staging.connection, path, {
     required: [key, ...required.map((field) => columns[field]!)],
   });
-  const fields = Object.entries(columns).map(([field, column]) => {
-    const cell = source.cell(column);
-    return `${column.endsWith('_id') ? idOf(cell) : `replace(${cell}, chr(30), ' ')`} AS "${field}"`;
-  });
+  const fields = Object.entries(columns).map(
+    ([field, column]) => `replace(${source.cell(column)}, chr(30), ' ') AS "${field}"`,
+  );
   const cells = Object.keys(columns).map((field) => `"${field}"`);
   const concepts = CONCEPT_FIELDS.filter((field) => field in columns).map((field) => `try_cast("${field}" AS BIGINT)`);
   const query = `
     SELECT key, replace(concat_ws(chr(30), ${cells.join(', ')}), chr(31), ' ') AS cells, '${table}' AS "table", ${index} AS file, n,
       [${concepts.join(', ')}]::BIGINT[] AS concepts, ${columns.location ? 'location' : 'NULL::VARCHAR'} AS home,
       ${columns.date ? `if(date[5] = '-', NULL, date)` : 'NULL::VARCHAR'} AS odd_date
-    FROM (SELECT replace(${idOf(source.cell(key))}, chr(31), ' ') AS key, ${fields.join(', ')}, row_number() OVER () AS n FROM ${source.from})
+    FROM (SELECT replace(${source.cell(key)}, chr(31), ' ') AS key, ${fields.join(', ')}, row_number() OVER () AS n FROM ${source.from})
     WHERE concat(key, ${cells.join(', ')}) <> '' AND lower(key) <> '${key}'`;
   const target = join(staging.dir, `${table === 'location' ? 'location' : 'rows'}-${index}`);
   const copy = staging.connection.run(`COPY (${query}) TO ${sqlText(target)} (FORMAT parquet)`);
