@@ -5,7 +5,7 @@ import { randomBytes } from 'node:crypto';
 import { readdirSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
-import { Queue, UnrecoverableError, Worker } from 'bullmq';
+import { isNotConnectionError, Queue, UnrecoverableError, Worker } from 'bullmq';
 import { Redis } from 'ioredis';
 import { z } from 'zod';
 import { ForechartError } from '../platform/errors.js';
@@ -15,12 +15,19 @@ import { RUN_NAME, runName } from './folder.js';
 import { JOB_VERSION, resultPath, type Runner, STAGES, type Task } from './job.js';
 
 export const QUEUE_NAME = 'forechart-score';
+/** The braces put all keys in one slot, which a server in cluster mode needs. */
+export const QUEUE_PREFIX = '{forechart}';
+/** The server is starting, or is running a long script. */
+const PASSING_REPLY = /^(?:LOADING|BUSY)\b/;
+/** The server lost a job, or gave it to another worker. Either way it is done again. */
+const LOST_JOB = /^(?:Missing (?:key|lock) for job|Lock mismatch for job|could not renew lock|Job \S+ is not in the)/;
 
 const LOOK_EVERY_MS = 200;
 /** How often the jobs that the server may have lost are added again. */
 const MEND_EVERY_MS = 2000;
 /** A worker that is silent for this long has its task given to another. If it was only slow, no harm is done. */
 const LOCK_MS = 8000;
+const REPEAT_AFTER_MS = 60_000;
 const JOB_OPTIONS = {
   attempts: 3,
   backoff: { type: 'fixed', delay: 1000 },
@@ -62,13 +69,23 @@ export async function connect(url: string, say: (news: string) => void): Promise
   return redis;
 }
 
+/** What to tell of an error, unless it passes by itself, as a lost connection does. */
+function complaintOf(error: NodeJS.ErrnoException): string | undefined {
+  if (PASSING_REPLY.test(error.message) || LOST_JOB.test(error.message)) return;
+  if (typeof error.code === 'string' || !isNotConnectionError(error)) return;
+  if (error.name !== 'ReplyError') return `The queue failed: ${error.message}`;
+  const advice = error.message.startsWith('MOVED') ? '. Use a server with one shard.' : '';
+  return `The queue's server says ${error.message}${advice}`;
+}
+
 export function queueRunner(connection: Redis, dir: string): Runner {
   return async (tasks, onDone) => {
-    const queue = new Queue<Payload>(QUEUE_NAME, { connection }).on('error', () => {});
+    let failure: string | undefined;
+    const fail = (error: Error): void => void (failure ??= complaintOf(error));
+    const queue = new Queue<Payload>(QUEUE_NAME, { connection, prefix: QUEUE_PREFIX }).on('error', fail);
     // The failures of an earlier try are not this one's.
     const prefix = `${randomBytes(8).toString('hex')}-`;
     const left = new Map(tasks.map((task) => [basename(resultPath(dir, task)), task]));
-    let failure: string | undefined;
 
     const mend = async (): Promise<void> => {
       // A job that the server still has is not added twice.
@@ -96,9 +113,7 @@ export function queueRunner(connection: Redis, dir: string): Runner {
           mendAt = Infinity;
           // It is not awaited, since results may come while the server is away.
           void mend()
-            .catch((error: Error) => {
-              if (/^(?:NOPERM|OOM|READONLY)/.test(error.message)) failure = `The queue's server says ${error.message}`;
-            })
+            .catch(fail)
             .finally(() => (mendAt = performance.now() + MEND_EVERY_MS));
         }
         await setTimeout(LOOK_EVERY_MS);
@@ -132,5 +147,15 @@ export function serveQueue(
     }
   };
   const options = { connection, concurrency, lockDuration: LOCK_MS, stalledInterval: 2000, maxStalledCount: 10 };
-  return new Worker(QUEUE_NAME, work, { ...options, runRetryDelay: 1000 }).on('error', () => {});
+  // The worker tries again each second, so a complaint is not repeated at once.
+  const told = new Set<string>();
+  const forget = setInterval(() => told.clear(), REPEAT_AFTER_MS).unref();
+  return new Worker(QUEUE_NAME, work, { ...options, prefix: QUEUE_PREFIX, runRetryDelay: 1000 })
+    .on('closed', () => clearInterval(forget))
+    .on('error', (error) => {
+      const complaint = complaintOf(error);
+      if (!complaint || told.has(complaint)) return;
+      told.add(complaint);
+      say(complaint);
+    });
 }

@@ -4,7 +4,7 @@ import { Queue } from 'bullmq';
 import { Redis } from 'ioredis';
 import { writeExport } from '../../bench/score-patients.js';
 import { shippedPath } from '../../src/platform/paths.js';
-import { QUEUE_NAME } from '../../src/population/queue.js';
+import { QUEUE_NAME, QUEUE_PREFIX } from '../../src/population/queue.js';
 import { freePort, launch, type Program, run } from '../demo/programs.js';
 import { lines, readCsv, writeFiles } from '../population/files.js';
 import { bundle, NOW, officeChart } from '../server/charts.js';
@@ -102,7 +102,7 @@ test('the same file comes of a run that meets a worker with other terminology, a
   await victim.until(() => inRun(/\.rows\..*partial$/).length > 0);
   await victim.stop('SIGKILL');
   const connection = new Redis(port, '127.0.0.1', { password: PASSWORD });
-  const jobs = await new Queue(QUEUE_NAME, { connection }).getJobs();
+  const jobs = await new Queue(QUEUE_NAME, { connection, prefix: QUEUE_PREFIX }).getJobs();
   connection.disconnect();
   expect(jobs.length).toBeGreaterThan(3);
   for (const { data } of jobs)
@@ -122,5 +122,6 @@ test('the same file comes of a run that meets a worker with other terminology, a
   expect(await coordinator.ended).toBe(0);
   expect(readFileSync(join(dir, 'queued.csv')).equals(readFileSync(join(dir, 'local.csv')))).toBe(true);
   expect([await survivor.stop(), readdirSync(shared)]).toEqual([0, []]);
+  expect(survivor.output()).not.toMatch(/The queue failed|server says/);
   expect(programs.map((program) => program.output()).join()).not.toMatch(/not-in-any-log|c0de/);
 }, 120_000);
