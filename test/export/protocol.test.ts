@@ -50,6 +50,13 @@ describe('signing in', () => {
     await expect(command('key', file)).rejects.toThrow('must be a private key');
   });
 
+  test.each(['fhir/token', '/fhir/token'])('finds the token endpoint %s from the FHIR base', async (token_endpoint) => {
+    await site.register();
+    server.fault = ({ kind, send }) => kind === 'configuration' && send(200, { token_endpoint });
+    await site.run();
+    expect(server.of('token').map(({ url }) => url.href)).toEqual([`${server.base}/token`]);
+  });
+
   test('renews a token before it expires, and one that is revoked', async () => {
     await site.register();
     server.tokenSeconds = 0.2;
@@ -165,6 +172,46 @@ describe('the job', () => {
     expect(second.at - first.at).toBeGreaterThan(990);
   });
 
+  test.each(['timeout', 'exception', 'incomplete'])('keeps the job through a 500 with the code %s', async (code) => {
+    server.fault = times(1, is('status'), ({ send }) => send(500, outcome('Oops', code)));
+    await site.run();
+    site.expectFresh();
+    expect(site.asked()).toHaveLength(1);
+  });
+
+  test('does not poll again after a 500 that will not pass', async () => {
+    server.fault = times(1, is('status'), ({ send }) => send(500, outcome('Too much', 'too-costly')));
+    await expect(site.run()).rejects.toThrow('failed there');
+  });
+
+  test('repeats _typeFilter, and joins the filters for a server that refuses that', async () => {
+    const filters = ['Condition?category=problem-list-item', 'Observation?category=laboratory'];
+    const filtersOf = ({ url }: Seen) => url.searchParams.getAll('_typeFilter');
+    server.fault = (seen) => filtersOf(seen).length > 1 && seen.send(400, outcome('Repeated parameter'));
+    await site.run(...filters.flatMap((filter) => ['--type-filter', filter]));
+    site.expectFresh();
+    expect(server.of('kick-off').map(filtersOf)).toEqual([filters, [filters.join()]]);
+  });
+
+  test('exports and updates from a server that takes no _type, where a type that did not come is a gap', async () => {
+    server.fault = ({ kind, url, body, send }) =>
+      kind === 'kick-off' && /_type\b/.test(url.search + body) && send(400, outcome('_type is not supported'));
+    await site.run('--type', 'Condition,Observation,Claim');
+    expect([site.held(), site.gaps()]).toEqual([sorted(server.everything()), ['Claim']]);
+    server.put('Condition', 'new', 'a');
+    expect((await site.run()).out).toMatch(/Downloaded 1 /);
+    expect([site.held(), site.gaps()]).toEqual([sorted(server.everything()), ['Claim']]);
+  });
+
+  test('takes an outcome of success for no loss', async () => {
+    server.amend = (manifest, addFile) => ({
+      ...manifest,
+      outcome: [{ url: addFile(ndjson([outcome('All is well', 'success', 'success')])) }],
+    });
+    await site.run();
+    site.expectFresh();
+  });
+
   test('does not wait for a Retry-After date a month away', async () => {
     const date = new Date(Date.now() + 30 * 86_400_000).toUTCString();
     server.fault = ({ kind, send }) => kind === 'status' && send(429, '', { 'retry-after': date });
@@ -172,8 +219,8 @@ describe('the job', () => {
   });
 
   test('starts anew after a job that failed, at the next run, and after one that expired, at once', async () => {
-    server.fault = times(1, is('status'), ({ send }) => send(500, outcome('Out of memory', 'exception')));
-    await expect(site.run()).rejects.toThrow(/500 \(exception\).*failed there/);
+    server.fault = times(2, is('status'), ({ send }) => send(500, outcome('Out of memory', 'exception')));
+    await expect(site.run('--retries', '1')).rejects.toThrow(/500 \(exception\).*failed there/);
     expect(site.isUnfinished()).toBe(true);
     server.fault = times(1, is('status'), ({ send }) => send(404));
     await site.run();

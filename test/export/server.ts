@@ -72,7 +72,8 @@ export async function bulkServer() {
       posted?.filter((each) => each.name === name).map((each) => each.valueString ?? each.valueInstant) ??
       url.searchParams.get(name)?.split(',') ??
       [];
-    const [types, [since = ''], id] = [values('_type'), values('_since'), String(++tick)];
+    const [[since = ''], id] = [values('_since'), String(++tick)];
+    const types = values('_type').length > 0 ? values('_type') : ['Patient', 'Condition', 'Observation'];
     const files: string[] = [];
     const addFile = (content: string) => `${mock.base}/files/${id}/${files.push(content) - 1}`;
     const changed = mock.everything(url.pathname.includes('/Group/')).filter(({ meta }) => meta.lastUpdated > since);

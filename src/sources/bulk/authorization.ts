@@ -41,14 +41,14 @@ async function discover(network: Network, base: string): Promise<{ tokenUrl: str
   const url = new URL(`${base}/.well-known/smart-configuration`);
   const { status, text } = await request(network, { what: 'the request for its SMART configuration', url });
   const { data } = configurationSchema.safeParse(parseJson(text));
-  if (!data || !URL.canParse(data.token_endpoint, url.href)) {
+  if (!data || !URL.canParse(data.token_endpoint, base)) {
     const advice = 'Check the FHIR base URL, or give --token-url.';
     throw new ForechartError('unavailable', `${url.href} names no token endpoint (HTTP ${status}). ${advice}`);
   }
   const { token_endpoint: endpoint, capabilities } = data;
   const isOnlyV2 = capabilities.includes('permission-v2') && !capabilities.includes('permission-v1');
   return {
-    tokenUrl: URL.canParse(endpoint) ? endpoint : new URL(endpoint, url).href,
+    tokenUrl: URL.canParse(endpoint) ? endpoint : new URL(endpoint, base).href,
     access: isOnlyV2 ? 'rs' : 'read',
   };
 }

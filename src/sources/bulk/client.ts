@@ -10,7 +10,7 @@ import { ForechartError } from '../../platform/errors.js';
 import { MAX_BODY_BYTES, MAX_REDIRECTS, REDIRECTS, retryAfterMs, WORTH_RETRYING } from '../../platform/http.js';
 import { HOUR_MS } from '../../platform/time.js';
 import { isSecureUrl } from '../../platform/urls.js';
-import { isLasting } from './outcomes.js';
+import { outlookOf } from './outcomes.js';
 
 const SILENCE_MS = 300_000;
 const FIRST_PAUSE_MS = 250;
@@ -161,7 +161,7 @@ export function pauses(
 }
 
 function mayPass({ status, text }: Reply): boolean {
-  return status === 408 || WORTH_RETRYING.has(status) || (status === 500 && !isLasting(text));
+  return status === 408 || WORTH_RETRYING.has(status) || (status === 500 && outlookOf(text) !== 'lasting');
 }
 
 /**
@@ -204,6 +204,8 @@ export async function request(
     signal?.throwIfAborted();
     // Throttling is no fault. Oracle Health answers so for as long as the client has another export running.
     if (reply?.status !== 429 && failures++ >= network.retries) {
+      // It did not pass, so it is the server's answer. Otherwise every later run would poll the same failed job.
+      if (reply?.status === 500 && outlookOf(reply.text) === 'doubtful') return reply;
       throw new ForechartError('unavailable', `Gave up on ${what}: ${fault}. ${RUN_AGAIN}`);
     }
     renewed = false;

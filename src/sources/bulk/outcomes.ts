@@ -4,8 +4,10 @@ import type { OperationOutcome } from 'fhir/r4.js';
 import { listOf } from '../fhir/elements.js';
 import { pageOf } from '../fhir/pages.js';
 
-/** https://hl7.org/fhir/R4/valueset-issue-type.html. The other codes under `transient` are also what a failed job gives. */
+/** The codes under `transient`: https://hl7.org/fhir/R4/valueset-issue-type.html */
 const PASSING = new Set(['transient', 'lock-error', 'no-store', 'throttled']);
+/** These are under it too, but are also what a failed job gives. */
+const DOUBTFUL = new Set(['exception', 'timeout', 'incomplete']);
 
 /** The types that every US Core server exports. Oracle Health exports no other that we read. */
 const US_CORE = new Set(['Patient', 'Encounter', 'Condition', 'Observation', 'MedicationRequest', 'Procedure']);
@@ -18,10 +20,11 @@ export function parseJson(text: string): unknown {
   }
 }
 
-/** Whether the body of a 500 says that asking again is of no use. */
-export function isLasting(text: string): boolean {
-  const issues = listOf((parseJson(text) as OperationOutcome | undefined)?.issue);
-  return issues.length > 0 && !issues.some(({ code }) => PASSING.has(code));
+/** What the body of a 500 says of asking again. */
+export function outlookOf(text: string): 'passing' | 'doubtful' | 'lasting' {
+  const codes = listOf((parseJson(text) as OperationOutcome | undefined)?.issue).map(({ code }) => code);
+  if (codes.length === 0 || codes.some((code) => PASSING.has(code))) return 'passing';
+  return codes.some((code) => DOUBTFUL.has(code)) ? 'doubtful' : 'lasting';
 }
 
 export function typesNamed(text: string, types: readonly string[]): string[] {

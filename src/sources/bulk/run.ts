@@ -16,6 +16,7 @@ const jobSchema = z.object({
   /** Those that the server took. */
   types,
   statusUrl: z.string().optional(),
+  isUntyped: z.boolean().optional(),
   fetched: z.object({ transactionTime: z.string(), listsDeletions: z.boolean(), dirs: types }).optional(),
 });
 
@@ -61,9 +62,10 @@ export function jobsOf(context: Context, run: Run): (ask: Ask, needed?: string) 
   let next = 0;
   async function start(ask: Ask, needed: string | undefined): Promise<Run['jobs'][number]> {
     network.tell(`Asking for ${ask.types.join(', ')}${ask.since ? ` since ${ask.since}` : ''}.`);
-    const { types, statusUrl, refusal } = await kickOff(network, refuse, run.request.source, ask);
+    const { types, statusUrl, isUntyped, refusal } = await kickOff(network, refuse, run.request.source, ask);
     if (needed && !types.includes(needed)) throw kickOffError(refuse, refusal!);
-    return { ask: JSON.stringify(ask), types: [...types], statusUrl };
+    if (isUntyped) network.tell('The server takes no _type, so it chooses the types itself.');
+    return { ask: JSON.stringify(ask), types: [...types], statusUrl, isUntyped };
   }
 
   return async (ask, needed) => {
@@ -84,12 +86,15 @@ export function jobsOf(context: Context, run: Run): (ask: Ask, needed?: string) 
       folder.write(RUN, run);
       await release(network, job.statusUrl);
       const { transactionTime, listsDeletions, dirs } = result;
+      const downloads = dirs.map((dir) => downloaded(folder, dir)!);
+      const sent = new Set(downloads.flatMap(({ parts }) => parts.map(({ type }) => type)));
       return {
-        types: job.types,
+        // A server that chose the types does not say whether it has none of a type, or left it out.
+        types: job.isUntyped && !ask.since ? job.types.filter((type) => sent.has(type)) : job.types,
         isUpdate: ask.since !== undefined,
         upTo: earliest([transactionTime, ask.until ?? transactionTime]),
         listsDeletions,
-        downloads: dirs.map((dir) => downloaded(folder, dir)!),
+        downloads,
       };
     }
   };

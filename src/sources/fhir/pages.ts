@@ -17,11 +17,13 @@ export const MALFORMED_ENTRIES = 'some entries are malformed';
 
 /** Epic's warnings that take nothing from the result: it is empty, or an unknown parameter was ignored. */
 const HARMLESS_NOTICES = new Set(['4101', '4122', '59100']);
+/** R5 added `success`, and Bulk Data servers use it. */
+const HARMLESS_SEVERITIES = new Set(['information', 'success']);
 
 export function reportsLoss({ issue }: OperationOutcome): boolean {
   return listOf(issue).some(
     ({ severity, details }) =>
-      severity !== 'information' && !codingsOf(details).some(({ code }) => HARMLESS_NOTICES.has(code ?? '')),
+      !HARMLESS_SEVERITIES.has(severity) && !codingsOf(details).some(({ code }) => HARMLESS_NOTICES.has(code ?? '')),
   );
 }
 
