@@ -103,6 +103,7 @@ describe('a launch', () => {
   test('that is standalone asks for a patient, or for none', async () => {
     const user = await signIn(url, { iss: `${ehr.url}/` }, '&patient=p');
     expect([user.asked.launch, (await user.page()).patient.id]).toEqual([undefined, 'p']);
+    expect(user.asked.scope).toMatch(/^openid fhirUser launch\/patient offline_access patient\//);
     const manager = await signIn(url, { iss: ehr.url, withPatient: false, loginHint: 'manager' });
     expect([manager.asked.scope, manager.session.user.roles]).toEqual(['openid fhirUser', ['manager']]);
     expectProblem(await manager.get('/app/api/patient'), 403, 'no-patient');

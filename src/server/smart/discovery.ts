@@ -65,7 +65,7 @@ async function discover(known: Known, timeoutMs: number): Promise<Endpoints> {
     throw new ReadFailure('it lacks PKCE with S256');
 
   function allowed(key: string, link: string): string {
-    const target = URL.parse(link, url.href);
+    const target = URL.parse(link, iss);
     if (target && [url.origin, ...known.origins].includes(target.origin)) return target.href;
     throw new ReadFailure(`its ${key} is on an origin that the config's "origins" does not name`);
   }

@@ -37,8 +37,9 @@ async function scopesFor(
   if (provider.kind === 'oidc') return ['openid', ...(provider.scopes ?? ['profile'])];
   if (launch === undefined && withPatient === false) return ['openid', 'fhirUser'];
   const { capabilities } = await provider.endpoints();
-  const chart = provider.scopes ?? chartScopes(chartQueries(catalog().services.values()), capabilities);
-  return ['openid', 'fhirUser', launch === undefined ? 'launch/patient' : 'launch', ...chart];
+  const isStandalone = launch === undefined;
+  const chart = provider.scopes ?? chartScopes(chartQueries(catalog().services.values()), capabilities, isStandalone);
+  return ['openid', 'fhirUser', isStandalone ? 'launch/patient' : 'launch', ...chart];
 }
 
 export async function startLaunch(

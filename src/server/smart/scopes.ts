@@ -4,13 +4,23 @@ import type { Query } from '../../sources/fhir/queries.js';
 
 const RESOURCE_SCOPE = /^(?:patient|user)\/(\*|[A-Za-z]+)\.(\*|read|write|c?r?u?d?s?)(?:\?(.*))?$/;
 
+/** `online_access` lasts as long as the user's session in the EHR, which only an EHR launch has. */
+function refreshScopes(capabilities: readonly string[], isStandalone: boolean): string[] {
+  const offline = capabilities.includes('permission-offline') ? ['offline_access'] : [];
+  if (isStandalone) return offline;
+  return offline.length > 0 && !capabilities.includes('permission-online') ? offline : ['online_access'];
+}
+
 /** Each type by name, since Oracle Health takes no wildcard. */
-export function chartScopes(queries: readonly Query[], capabilities: readonly string[]): string[] {
+export function chartScopes(
+  queries: readonly Query[],
+  capabilities: readonly string[],
+  isStandalone: boolean,
+): string[] {
   const types = new Set<string>(queries.map(({ type }) => type));
   if (queries.some(({ kind }) => kind === 'drug')) types.add('Medication');
   const access = capabilities.includes('permission-v2') ? 'rs' : 'read';
-  const isOfflineOnly = capabilities.includes('permission-offline') && !capabilities.includes('permission-online');
-  return [isOfflineOnly ? 'offline_access' : 'online_access', ...[...types].map((type) => `patient/${type}.${access}`)];
+  return [...refreshScopes(capabilities, isStandalone), ...[...types].map((type) => `patient/${type}.${access}`)];
 }
 
 /** Whether a scope's own search, such as `category=SYSTEM|laboratory`, takes nothing from the query. */
