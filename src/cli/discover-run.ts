@@ -42,7 +42,7 @@ export async function runDiscover(dir: string, { out, ...options }: DiscoverOpti
 
   // Its plots give rates, so it takes an even sample, with no cases beyond it.
   const demand = { ...warningDemand(recipe, environment), outcomes: [] };
-  const reading = { ...options, terminology, demand, seed: recipe.seed, rule: { by: 'listed' } as const };
+  const reading = { ...options, terminology, demand, seed: recipe.seed };
   const { cohorts } = await withTrainingInputs([dir], reading, (inputs) => Promise.resolve(inputs));
   const { discovery, library } = await withProgressBar((progress) =>
     discover(cohorts[0]!, recipe, {

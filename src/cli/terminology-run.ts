@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { formatCount } from '../evaluation/table.js';
 import { readConfig } from '../platform/config.js';
 import { csvCell } from '../platform/csv.js';
 import { ForechartError } from '../platform/errors.js';
@@ -48,7 +49,6 @@ const USUAL_TARGETS: Partial<Record<string, string>> = {
   procedure: 'CPT4',
 };
 
-const count = (value: number): string => value.toLocaleString('en-US');
 /** Chart text must not steer the terminal. */
 const printable = (text: string): string => text.replace(/\p{C}/gu, ' ');
 
@@ -63,7 +63,7 @@ function folderOf(given: string | undefined, { config }: FolderOptions, how: str
 
 function describeSource({ kind, from, files, importedAt, tables }: SourceHeader): string {
   const release = from === undefined ? '' : `, ${fiscalYearOf(from).name}, in force from ${from}`;
-  const sizes = tables.map(({ name, rows }) => `${count(rows)} ${ROW_NAMES[name] ?? name}`).join(', ');
+  const sizes = tables.map(({ name, rows }) => `${formatCount(rows)} ${ROW_NAMES[name] ?? name}`).join(', ');
   return `${SOURCE_NAMES[kind]}${release}: ${sizes}\n  imported on ${importedAt.slice(0, 10)} from ${printable(files.join(', '))}`;
 }
 
@@ -86,10 +86,10 @@ export function runList(dir: string | undefined, options: FolderOptions): void {
 function describeKind({ kind, mapped, unmapped, codes }: UnmappedKind): string {
   const rows = codes.map(({ system, code, label, reason, records, patients }) => {
     const name = [code && `${system}|${code}`, label === code ? '' : label, reason === 'unit' ? '(the unit)' : ''];
-    return `${count(records).padStart(10)} ${count(patients).padStart(9)}  ${printable(name.filter(Boolean).join('  '))}`;
+    return `${formatCount(records).padStart(10)} ${formatCount(patients).padStart(9)}  ${printable(name.filter(Boolean).join('  '))}`;
   });
   const header = rows.length > 0 ? ['   records  patients  code'] : [];
-  return [`${kind}: ${count(mapped)} mapped, ${count(unmapped)} unmapped`, ...header, ...rows].join('\n');
+  return [`${kind}: ${formatCount(mapped)} mapped, ${formatCount(unmapped)} unmapped`, ...header, ...rows].join('\n');
 }
 
 function* mapRows(kinds: readonly UnmappedKind[]): Generator<string> {

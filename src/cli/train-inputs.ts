@@ -8,7 +8,7 @@ import { historyOf, judgedSample, type People, plainRule, trainingExposure } fro
 import { formatCount } from '../evaluation/table.js';
 import { ForechartError } from '../platform/errors.js';
 import { openPopulation, type Population } from '../sources/population/open.js';
-import { describeRule, type Exposure, isAmong, PARTS, type SplitRule } from '../tasks/splits.js';
+import { describeRule, type Exposure, isAmong, PARTS } from '../tasks/splits.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Timeline } from '../timeline/timeline.js';
 import { Census, type Counted } from '../training/memory/census.js';
@@ -51,8 +51,6 @@ interface Options extends SplitFlags, MemoryFlags {
   readonly terminology: Terminology;
   readonly demand: Demand;
   readonly seed: number;
-  /** In place of the flags' or the input's own. */
-  readonly rule?: SplitRule;
   readonly isWarning?: boolean;
   /** The model that training starts from, whose people count as learnt from. */
   readonly from?: AnyBundle;
@@ -105,7 +103,7 @@ async function readInputs(
 ): Promise<TrainingInputs> {
   const { capMb, bytes } = memoryFor(flags, demand.fixedMb);
   const census = new Census(demand, bytes);
-  const given = flags.rule ?? ruleOf(flags);
+  const given = ruleOf(flags);
   async function count(path: string, isPretraining: boolean): Promise<Counted> {
     const people = await open(path);
     const rule = given && (!isPretraining || given.by === 'time') ? given : plainRule(people);

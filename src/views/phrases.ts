@@ -45,7 +45,7 @@ function valueOf({ code, value, answer = '', comparator }: TimelineEvent, termin
   return value === undefined ? answer : withUnit(`${comparator ?? ''}${figure(value)}`, code, terminology);
 }
 
-const figure = (value: number): number => Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5));
+export const figure = (value: number): number => Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5));
 
 function withUnit(figures: string, code: string, terminology: Terminology): string {
   const unit = terminology.unit(code) ?? '';

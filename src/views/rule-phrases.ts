@@ -5,7 +5,7 @@ import { type Attribute, LEVEL_MEASURES, type TemporalFeature } from '../feature
 import { isEvent } from '../features/temporal/series.js';
 import type { Met, Reason } from '../findings/early-warning.js';
 import { isoDate } from '../platform/time.js';
-import { dateOf } from './phrases.js';
+import { dateOf, figure } from './phrases.js';
 
 interface Stated extends Omit<Condition, 'feature'> {
   readonly feature: TemporalFeature;
@@ -19,9 +19,9 @@ const isYesOrNo = ({ feature, attribute }: Stated): boolean =>
 function amount(value: number, { feature, attribute }: Stated): string {
   if (feature.measure === 'share') return `${Math.round(100 * value)}%`;
   const isWhole = attribute.fact === 'age' || feature.measure === 'since';
-  const figure = isWhole ? Math.floor(value) : Number(value.toPrecision(Math.abs(value) < 1000 ? 3 : 5));
+  const shown = isWhole ? Math.floor(value) : figure(value);
   const hasUnit = attribute.unit && [...LEVEL_MEASURES, 'slope'].includes(feature.measure);
-  return `${figure}${hasUnit ? `${attribute.unit === '%' ? '' : ' '}${attribute.unit}` : ''}`;
+  return `${shown}${hasUnit ? `${attribute.unit === '%' ? '' : ' '}${attribute.unit}` : ''}`;
 }
 
 const bound = (stated: Stated): string =>
