@@ -75,11 +75,12 @@ export async function withTrainingInputs<T>(
   const { terminology, maxSetAside: maxSetAsidePercent } = options;
   const { capMb } = memoryFor(options, options.demand.fixedMb);
   const threads = Math.min(availableParallelism(), Math.ceil(capMb / MB_A_THREAD));
+  const memoryMb = Math.min(MB_A_THREAD, Math.floor(capMb / 2));
   const opened: Population[] = [];
   try {
     return await use(
       await readInputs(paths, options, async (path) => {
-        opened.push(await openPopulation(path, { terminology, maxSetAsidePercent, threads }));
+        opened.push(await openPopulation(path, { terminology, maxSetAsidePercent, threads, memoryMb }));
         return opened.at(-1)!;
       }),
     );

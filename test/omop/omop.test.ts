@@ -209,7 +209,9 @@ test('a broken row is set aside by its file and number, and its chart says so', 
     'row 11 is of a person with no readable row in PERSON',
     'row 12 has a visit_occurrence_id that was rounded, as a spreadsheet does to long numbers',
   ]);
-  expect(people[PERSON]).toEqual(clean.people[PERSON]);
+  // The row with too few cells may be this person's.
+  const gaps = [{ kind: 'diagnosis', description: 'some diagnoses (rows were set aside)' }];
+  expect(people[PERSON]).toEqual({ ...clean.people[PERSON], gaps });
   expect(people[2].omissions).toContainEqual(expect.objectContaining({ kind: 'diagnosis', reason: 'unreadable' }));
 });
 

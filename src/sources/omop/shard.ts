@@ -135,18 +135,20 @@ async function partition(
   await orFault('The rows could not be sorted by person.', connection.run(copy), dir);
 }
 
-export function shardOmop(input: string, { dir, tally, threads }: ShardWork): Promise<Sharding<OmopLayout>> {
+export function shardOmop(input: string, { dir, tally, threads, memoryMb }: ShardWork): Promise<Sharding<OmopLayout>> {
   const files = tableFiles(input);
   checkTables(input, files);
-  return withDuckDb({ dir, threads }, async (connection) => {
+  return withDuckDb({ dir, threads, memoryMb }, async (connection) => {
     const staging = { connection, tally, dir: join(dir, 'staged') };
     mkdirSync(staging.dir);
     const layouts: FileLayout[] = [];
     const counts = new Map<string, number>();
+    const damaged = new Set<string>();
     for (const file of files) {
       if (file.table === 'concept') continue;
       const { rows, ...layout } = await stageRows(staging, file, file.table, layouts.length);
       layouts.push(layout);
+      if (layout.rejected.length > 0) damaged.add(file.table);
       counts.set(file.table, (counts.get(file.table) ?? 0) + rows);
     }
     if (!counts.get('person'))
@@ -167,7 +169,11 @@ export function shardOmop(input: string, { dir, tally, threads }: ShardWork): Pr
 
     // An export writes all its tables, so an empty one shows only that nobody filled it.
     const gaps = Object.entries(TABLES).flatMap(([table, { holds }]): Gap[] => {
-      if (!holds || counts.get(table)) return [];
+      if (!holds) return [];
+      // A row that could not be split may be anyone's.
+      if (damaged.has(table))
+        return [{ kind: holds.kind, description: `some ${holds.description} (rows were set aside)` }];
+      if (counts.get(table)) return [];
       const cause = `the ${table.toUpperCase()} table is ${counts.has(table) ? 'empty' : 'missing'}`;
       return [{ kind: holds.kind, description: `${holds.description} (${cause})` }];
     });

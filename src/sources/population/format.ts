@@ -28,6 +28,8 @@ export interface ShardWork {
   /** Takes the count of all lines and rows, and the broken ones. The caller stops the run if they are too many. */
   readonly tally: Tally;
   readonly threads: number;
+  /** For a format that DuckDB sorts. */
+  readonly memoryMb?: number;
 }
 
 /** Plain JSON, with no patient data and no absolute path. */

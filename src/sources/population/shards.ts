@@ -25,6 +25,7 @@ export interface Sharded extends Sharding {
 
 export interface ShardOptions {
   readonly threads?: number;
+  readonly memoryMb?: number;
   /** The run stops if a larger share of the lines or rows is broken. */
   readonly maxSetAsidePercent?: number;
 }
@@ -45,11 +46,11 @@ export function detectFormat(input: string): { format: Format; files: readonly s
 export async function shardInput(
   input: string,
   dir: string,
-  { threads = availableParallelism(), maxSetAsidePercent }: ShardOptions,
+  { threads = availableParallelism(), memoryMb, maxSetAsidePercent }: ShardOptions,
 ): Promise<{ sharded: Sharded; totals: Totals }> {
   const { format } = detectFormat(input);
   const [now, tally] = [Date.now(), new Tally()];
-  const sharding = await writingIn(dir, () => format.shard(input, { dir, tally, threads }));
+  const sharding = await writingIn(dir, () => format.shard(input, { dir, tally, threads, memoryMb }));
   checkTotals(tally.totals, maxSetAsidePercent);
   const name = sharding.name ?? basename(resolve(input));
   return { sharded: { ...sharding, format: format.name, name, now }, totals: tally.totals };
