@@ -2,6 +2,8 @@ import { Command } from 'commander';
 import type { DeviceChoice } from '../tensor/devices.js';
 import { deviceOption, portOption } from './options.js';
 
+const MAX_UNWRITTEN_LOG_BYTES = 2 ** 24;
+
 interface Options {
   port: number;
   dataDir?: string;
@@ -25,10 +27,11 @@ export function serveCommand(): Command {
         import('../server/server.js'),
         import('../tensor/devices.js'),
       ]);
-      // A log that cannot be written, as on a full disk, loses its lines and stops nothing.
+      // A log that cannot be written, as on a full disk or to a reader that hangs, loses its lines and stops nothing.
+      const stdout = process.stdout.on('error', () => undefined);
       const logger = pino(
         { base: undefined, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-        process.stdout.on('error', () => undefined),
+        { write: (line) => void (stdout.writableLength < MAX_UNWRITTEN_LOG_BYTES && stdout.write(line)) },
       );
       const config = readConfig(path);
       const { device, description } = await chooseDevice(wanted);

@@ -47,10 +47,11 @@ async function settledEncounters(db: Db, before: string, among?: readonly string
     .select('id')
     .where('encounter_at', '<', before)
     .$if(among !== undefined, (select) => select.where('id', 'in', among!))
-    .where(({ not, exists, selectFrom }) =>
-      not(
-        exists(
-          selectFrom('findings')
+    .where((eb) =>
+      eb.not(
+        eb.exists(
+          eb
+            .selectFrom('findings')
             .select('findings.id')
             .whereRef('findings.encounter', '=', 'encounters.id')
             .where('updated_at', '>=', before),
