@@ -27,6 +27,8 @@ export type Problem =
   | 'too-large'
   | 'unsupported-media-type'
   | 'unavailable'
+  | 'overloaded'
+  | 'rate-limited'
   | 'failed';
 
 /** The body of every error. */
