@@ -54,12 +54,13 @@ export class CdsClient {
     ids.sort((a, b) => SERVICE_ORDER.indexOf(a) - SERVICE_ORDER.indexOf(b));
 
     const grant = { user: DEFAULT_USER, patientId, scopes: ['patient/*.rs'], tokenSeconds: HOOK_TOKEN_SECONDS };
+    const fhirAuthorization = { ...this.authority.tokensFor(grant), subject: CLIENT_ID };
     const exchanges = ids.map(async (service) => {
       const exchange = await this.#post(service, '', {
         hook,
         hookInstance: randomUUID(),
         fhirServer: this.authority.fhirUrl,
-        fhirAuthorization: { ...this.authority.tokensFor(grant), subject: CLIENT_ID },
+        fhirAuthorization,
         context: { userId: `Practitioner/${DEFAULT_USER.id}`, patientId, encounterId },
       });
       for (const card of (exchange.response as { cards?: Card[] }).cards ?? []) {

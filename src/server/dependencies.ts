@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
+import type { SharedReads } from '../sources/fhir/shared-reads.js';
 import type { Store } from '../store/store.js';
 import type { Catalog } from './catalog.js';
 import type { Metrics } from './ops/metrics.js';
@@ -17,6 +18,7 @@ export interface Dependencies {
   /** The folder of the built pages. */
   readonly webDir: string;
   readonly store: Store;
+  readonly reads: SharedReads;
   readonly clock: Clock;
   readonly logger: Logger;
   readonly metrics: Metrics;

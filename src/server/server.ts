@@ -9,6 +9,7 @@ import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
 import { siteEnvironment } from '../sources/environment/load.js';
 import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
+import { SharedReads } from '../sources/fhir/shared-reads.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
@@ -73,7 +74,19 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
   const metrics = new Metrics();
   const traffic = new Traffic(config.limits, metrics, logger);
   const catalog = models.current;
-  const dependencies = { config, catalog, providers, webDir, store, clock, logger, metrics, metricsToken, traffic };
+  const dependencies = {
+    reads: new SharedReads(),
+    config,
+    catalog,
+    providers,
+    webDir,
+    store,
+    clock,
+    logger,
+    metrics,
+    metricsToken,
+    traffic,
+  };
   const stopDrift = watchDrift(dependencies);
   const stopRetention = watchRetention(dependencies);
   return {

@@ -173,3 +173,36 @@ test('neither the token nor the chart reaches the log', () => {
   expect(server.logs.length).toBeGreaterThan(10);
   expect(server.logs.join()).not.toMatch(new RegExp(`${TOKEN}|Practitioner|stay|N17|E11`));
 });
+
+describe('services that are called together', () => {
+  const IDS = ['likely-diagnoses', 'onset-risk', 'early-warning'] as const;
+  const patientReads = () => ehr.requests.filter(({ url }) => url === '/fhir/Patient/p').length;
+  /** The first page waits, so that the calls surely overlap. */
+  const slowly = () =>
+    faults.push([/Patient\/p/, (_, response) => setTimeout(() => response.end(JSON.stringify(chart[0])), 300)]);
+
+  test('read each URL once, give the cards that they give alone, and keep nothing', async () => {
+    const call = (id) => server.answer(id, hookBody(id, {}, access()));
+    const alone = [];
+    for (const id of IDS) alone.push(withoutUuids(await call(id)));
+    expect(patientReads()).toBe(IDS.length);
+
+    ehr.requests.length = 0;
+    slowly();
+    expect((await Promise.all(IDS.map(call))).map(withoutUuids)).toEqual(alone);
+    const urls = ehr.requests.map(({ url }) => url);
+    expect(urls).toEqual([...new Set(urls)]);
+  });
+
+  test('share nothing between users or tokens', async () => {
+    slowly();
+    const fhirAuthorization = { access_token: 'another', token_type: 'Bearer' };
+    const bodies = [
+      hookBody('onset-risk', {}, access()),
+      hookBody('onset-risk', { userId: 'Practitioner/another' }, access()),
+      hookBody('onset-risk', {}, { ...access(), fhirAuthorization }),
+    ];
+    await Promise.all(bodies.map((body) => server.answer('onset-risk', body)));
+    expect(patientReads()).toBe(bodies.length);
+  });
+});

@@ -3,7 +3,6 @@ import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
 import { canonicalUrl } from '../../platform/urls.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
-import { FhirClient } from '../../sources/fhir/client.js';
 import { Dates } from '../../sources/fhir/dates.js';
 import { readEncounters } from '../../sources/fhir/encounters.js';
 import { timingOf } from '../../sources/fhir/medications.js';
@@ -22,12 +21,18 @@ export interface Answer extends Said {
   readonly timeline?: Timeline;
 }
 
-function connect({ fhirServer, fhirAuthorization }: HookRequest, caller: Caller, deadlineMs: number): Connection {
+function connect(request: HookRequest, caller: Caller, { config, reads }: Dependencies): Connection {
+  const { fhirServer, fhirAuthorization, hook, context } = request;
   if (fhirServer === undefined) return { missing: 'not in prefetch, and the request names no FHIR server' };
   const allowed = caller.fhirServers.find((url) => canonicalUrl(url) === canonicalUrl(fhirServer));
   if (allowed === undefined)
     return { missing: "not in prefetch, and the FHIR server is not in the config's fhirServers" };
-  return { open: () => new FhirClient(allowed, fhirAuthorization?.access_token, deadlineMs) };
+  const viewer = {
+    baseUrl: allowed,
+    accessToken: fhirAuthorization?.access_token,
+    context: [caller.id, hook, context.userId, context.patientId, context.encounterId],
+  };
+  return { open: () => reads.open(viewer, config.deadlineMs) };
 }
 
 const noEncounter = (reason: string): ForechartError =>
@@ -39,12 +44,12 @@ export async function answerHook(
   request: HookRequest,
   caller: Caller,
   terminology: Terminology,
-  { config, clock }: Dependencies,
+  dependencies: Dependencies,
 ): Promise<Answer> {
-  const now = clock();
+  const now = dependencies.clock();
   const dates = new Dates(now);
   const { patientId, encounterId } = request.context;
-  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, config.deadlineMs));
+  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, dependencies));
   const audit = service.task === 'code-audit';
   const onlyIfFinished = audit && !isDischarge(request);
   if (!isClinician(request.context.userId) || (onlyIfFinished && encounterId === undefined)) return { views: [] };

@@ -9,7 +9,7 @@ export type DateOrder = 'mdy' | 'dmy';
 export class CellError extends Error {}
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec'];
-const TIME_OF_DAY = /(?:T|,?\s+)\d\d?:\d\d.*$/i;
+const TIME_OF_DAY = /(?:T|,?(?<!\s)\s+)\d\d?:\d\d.*$/is;
 const YEAR_FIRST = /^(\d{4})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d))$/;
 const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)$/;
 const DAY_MONTH_NAME = /^(?<day>\d\d?)[-. ]+(?<month>[a-z]{3,9})[-., ]+(?<year>\d{4}|\d\d)$/i;
@@ -47,7 +47,7 @@ export function parseDay(text: string, order: DateOrder | undefined): number {
   throw new CellError(`"${text}" is not a date${read}. Write it like 2026-03-31.`);
 }
 
-const DECIMAL = /^[+-]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[+-]?\d+)?$/i;
+const DECIMAL = /^[+-]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:e[+-]?\d+)?$/i;
 const GROUPED = /^[+-]?[1-9]\d{0,2}(?:([., '\u00a0\u202f])\d{3})(?:\1\d{3})*(?:(?!\1)([.,])(\d+))?$/;
 const NO_VALUE = /^(?:|[-.–—]|#?n\/?a|nan|null|none|missing|m)$/i;
 

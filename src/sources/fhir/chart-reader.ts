@@ -4,17 +4,17 @@ import { ForechartError } from '../../platform/errors.js';
 import { ReadFailure } from '../../platform/http.js';
 import type { Gap } from '../../timeline/timeline.js';
 import { Chart } from './chart.js';
-import type { FhirClient } from './client.js';
 import { idOf, isResource, listOf, targetOf } from './elements.js';
 import { DRUG_RECORD_TYPES, type DrugRecord, findMedication, MAX_MIXTURE_DEPTH, orderOf } from './medications.js';
 import { MALFORMED_ENTRIES, type Page, pageOf } from './pages.js';
 import { appliesTo, type Context, type Query, urlOf } from './queries.js';
+import type { Reads } from './shared-reads.js';
 
 const MAX_PAGES = 1000;
 const PARALLEL_MEDICATION_READS = 8;
 
 /** The server to read from, made on first use; or why there is none. */
-export type Connection = { readonly open: () => FhirClient } | { readonly missing: string };
+export type Connection = { readonly open: () => Reads } | { readonly missing: string };
 
 /** Puts a chart together for one hook call: from prefetch, key by key, and from the FHIR server for the rest. */
 export class ChartReader {
@@ -22,7 +22,7 @@ export class ChartReader {
   readonly #prefetched = new Map<string, Page>();
   readonly #results = new Map<Query, Promise<Gap | undefined>>();
   readonly #found = new Map<Query, Set<unknown>>();
-  #client?: FhirClient;
+  #client?: Reads;
 
   /** @throws ForechartError when prefetch holds something that is no FHIR, or is about another patient. */
   constructor(
