@@ -67,6 +67,6 @@ test.each([
   ['--findings a.txt', /must name a \.csv file/],
   ['--findings a.csv --out a.csv', /the same file/],
   ['--findings a.csv --since 2026-07-01', /--since is after --at/],
-  ['--findings a.csv --data-dir data', /--data-dir/],
+  ['--findings a.csv --data-dir nowhere', /no folder nowhere/],
   ['--worklist --data-dir data --client https://ehr.example.org', /--client must be/],
 ])('%s is refused', (flags, message) => expectRefusal(score('chart.json', flags), message));
