@@ -15,6 +15,7 @@ import { withEngine } from './engine.js';
 import { reportReading } from './reading.js';
 import { reportOptions } from './reports.js';
 import { loadSite } from './site.js';
+import { checkingSites } from './sites.js';
 import { ruleOf, type SplitFlags } from './split-flags.js';
 
 export interface CalibrateFlags extends BundleOptions, SplitFlags {
@@ -36,9 +37,10 @@ export async function runCalibrate(input: string, flags: CalibrateFlags): Promis
 
   await withPopulation(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, (population) =>
     withEngine(flags.device, async (engine) => {
-      const chosen = calibrationSample(population, historyOf(source.description, population), {
+      const rule = ruleOf(flags);
+      const chosen = calibrationSample(checkingSites(population, rule), historyOf(source.description, population), {
         split,
-        rule: ruleOf(flags),
+        rule,
         percent,
       });
       const amendment = await recalibrate(source, chosen, {

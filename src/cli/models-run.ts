@@ -1,5 +1,6 @@
 // What `forechart models` does. It is loaded only when that command runs.
 
+import { existsSync } from 'node:fs';
 import { installBundle, installedTasks, installsOf, rollBack } from '../bundle/installed.js';
 import { readBundle, readMetrics } from '../bundle/read.js';
 import { formatCount, formatPercent, formatScore, formatTable } from '../evaluation/table.js';
@@ -37,10 +38,13 @@ async function checkServable(task: string, dir: string, config: Config): Promise
 
 export async function install(source: string, { dataDir, ...options }: InFolder): Promise<void> {
   const config = readConfig(options.config);
+  const isNew = !existsSync(dataDir);
   const { task, version } = await installBundle(dataDir, source, Date.now(), (task, dir) => {
     if (config.models[task] !== null) return checkServable(task, dir, config);
     throw new ForechartError('invalid-config', `The config switches ${task} off. Take it out of "models" first`);
   });
+  if (isNew)
+    console.log(`Made the new folder ${dataDir}. No server uses it until one is started with that --data-dir.`);
   console.log(`Installed ${task} model ${version}. Servers on ${dataDir} take it up within seconds.`);
   console.log(`To undo this: forechart models rollback ${task} --data-dir ${dataDir}`);
 }

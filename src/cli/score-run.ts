@@ -7,18 +7,21 @@ import { formatCount } from '../evaluation/table.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkCsvPath, checkOutputPath } from '../platform/files.js';
 import { parseAsOf } from '../platform/time.js';
+import { FINDINGS_HEADER } from '../population/audit.js';
 import { lastingRun, newRun, type RunFolder } from '../population/folder.js';
 import { type Runner, type Settings, shardsPath } from '../population/job.js';
-import { OUTPUT_KINDS, type OutputKind } from '../population/rows.js';
+import { CSV_HEADER, OUTPUT_KINDS, type OutputKind } from '../population/rows.js';
 import { scoreToFile } from '../population/run.js';
 import type { Counts } from '../population/score.js';
+import { WARNINGS_HEADER } from '../population/warnings.js';
 import { populationOf } from '../sources/population/open.js';
 import type { Totals } from '../sources/population/tally.js';
 import type { DeviceChoice } from '../tensor/devices.js';
 import type { AuditOptions } from './audit.js';
 import { assertDataDir, type BundleOptions, chooseBundle } from './bundles.js';
+import { assertNotBrought } from './outputs.js';
 import { withProgressBar } from './progress.js';
-import { reportReading } from './reading.js';
+import { printable, reportReading } from './reading.js';
 import { Crew, defaultThreads, type Loaded, loadForScoring } from './score-crew.js';
 import { siteDigest } from './site-digest.js';
 import { loadSite } from './site.js';
@@ -40,6 +43,8 @@ const AUDIT_OPTIONS = ['findings', 'worklist', 'since', 'outpatient', 'client', 
 /** The ranked rows are held in memory. */
 const MAX_RANKED = 200_000;
 
+const CAUSES_NAMED = 5;
+
 const invalid = (message: string): ForechartError => new ForechartError('invalid-input', message);
 
 export async function runScore(input: string, options: ScoreOptions): Promise<void> {
@@ -52,10 +57,12 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
   );
   checkCsvPath(findings, '--findings');
   if (out && findings && resolve(out) === resolve(findings)) throw invalid('--out and --findings name the same file');
-  if (out && resolve(out) === resolve(input)) throw invalid('--out names the input');
   if (queue && !workDir) throw invalid('--queue needs --work-dir, a folder that the workers share');
   if (queue && !out) throw invalid('--queue needs --out: findings are made on this machine');
   const site = loadSite(options.config);
+  const brought = { input, configPath: options.config, config: site.config };
+  assertNotBrought(out, '--out', brought, [CSV_HEADER]);
+  assertNotBrought(findings, '--findings', brought, [FINDINGS_HEADER, WARNINGS_HEADER]);
   if (!options.worklist) assertDataDir(options.dataDir);
   const bundle = chooseBundle(options, site.config);
   const findAll = AUDIT_OPTIONS.some((name) => options[name] !== undefined)
@@ -104,7 +111,7 @@ export async function runScore(input: string, options: ScoreOptions): Promise<vo
       await findAll(model, population.batches(split), terminology);
       totals ??= population.totals;
     }
-    reportReading({ totals: totals!, gaps: job.sharded.gaps ?? [] });
+    reportReading({ dir: input, format: job.sharded.format, totals: totals!, gaps: job.sharded.gaps ?? [] });
     run.remove();
   } finally {
     if (!workDir) run?.remove();
@@ -135,11 +142,14 @@ async function writeScores(
   }
 }
 
-function report({ rows, patients, outOfRange, incomplete, records, unmapped }: Counts, out: string): void {
+function report({ rows, patients, outOfRange, incomplete, records, unmapped, causes }: Counts, out: string): void {
   console.log(`Wrote ${formatCount(rows)} rows for ${formatCount(patients)} patients to ${out}`);
   if (outOfRange > 0)
     console.log(`${formatCount(outOfRange)} of the charts are outside the model's range: trust only their ranking.`);
   if (incomplete > 0) console.log(`${formatCount(incomplete)} of the charts could not be read whole.`);
+  const commonest = Object.entries(causes).sort(([a, m], [b, n]) => n - m || a.localeCompare(b));
+  for (const [cause, charts] of commonest.slice(0, CAUSES_NAMED))
+    console.log(`  In ${formatCount(charts)}: ${printable(cause)}`);
   const kinds = Object.entries(unmapped).sort();
   if (kinds.length === 0) return;
   const counts = kinds.map(([kind, count]) => `${kind} ${formatCount(count)}`).join(', ');

@@ -11,6 +11,7 @@ import { fiscalYearOf, SHIPPED } from '../terminology/icd10cm-releases.js';
 import { importTerminology } from '../terminology/import/import.js';
 import { openImported, type SourceHeader, type SourceKind } from '../terminology/imported.js';
 import { MAP_COLUMNS } from '../terminology/map-file.js';
+import { printable, reportUnread } from './reading.js';
 
 export interface FolderOptions {
   readonly config?: string;
@@ -48,9 +49,6 @@ const USUAL_TARGETS: Partial<Record<string, string>> = {
   drug: 'RxNorm',
   procedure: 'CPT4',
 };
-
-/** Chart text must not steer the terminal. */
-const printable = (text: string): string => text.replace(/\p{C}/gu, ' ');
 
 function folderOf(given: string | undefined, { config }: FolderOptions, how: string): string {
   const dir = given ?? readConfig(config).terminology.imported;
@@ -116,7 +114,7 @@ export async function runUnmapped(input: string, { config, kind, top, out, json 
     const all = await findUnmapped(population.batches(), population.format, top);
     const kinds = all.filter((each) => kind === undefined || each.kind === kind);
     if (out !== undefined) await writeWhole(out, mapRows(kinds));
-    for (const { description } of population.gaps) console.error(`Unknown: ${description}.`);
+    reportUnread(population);
     console.error(formatTotals(population.totals));
     console.log(json ? JSON.stringify(kinds, null, 2) : kinds.map(describeKind).join('\n\n'));
   });

@@ -6,9 +6,8 @@ import type { AnyBundle } from '../bundle/read.js';
 import { formatCoverage } from '../evaluation/format.js';
 import { historyOf, judgedSample, type People, plainRule, trainingExposure } from '../evaluation/sample.js';
 import { formatCount } from '../evaluation/table.js';
-import { ForechartError } from '../platform/errors.js';
 import { openPopulation, type Population } from '../sources/population/open.js';
-import { describeRule, type Exposure, isAmong, PARTS } from '../tasks/splits.js';
+import { describeRule, type Exposure, PARTS } from '../tasks/splits.js';
 import type { Terminology } from '../terminology/terminology.js';
 import type { Timeline } from '../timeline/timeline.js';
 import { Census, type Counted } from '../training/memory/census.js';
@@ -17,22 +16,11 @@ import { draw, withEnd } from '../training/memory/draw.js';
 import { splitCohort, type TrainingCohort } from '../training/splits.js';
 import { MB, type MemoryFlags, memoryFor } from './memory.js';
 import { reportReading } from './reading.js';
+import { assertSites } from './sites.js';
 import { ruleOf, type SplitFlags } from './split-flags.js';
 
-const SITES_NAMED = 20;
 /** Each thread that sorts an input has buffers of its own. */
 const MB_A_THREAD = 1024;
-
-function assertSites(wanted: readonly string[], inputs: readonly Counted[]): void {
-  const sites = [...new Set(inputs.flatMap((input) => [...input.sites]))].sort();
-  const stray = wanted.find((site) => !isAmong(sites, site));
-  if (stray === undefined) return;
-  const known =
-    sites.length > 0
-      ? `The sites: ${sites.slice(0, SITES_NAMED).join(', ')}`
-      : 'No patient has a site: see docs/validation.md';
-  throw new ForechartError('invalid-input', `--hold-out-site: nobody is of the site ${stray}. ${known}`);
-}
 
 function describeSplit({ people, rule, parts }: Counted): string {
   const sizes = [...PARTS, 'unassigned'].flatMap((part) =>
@@ -115,7 +103,7 @@ async function readInputs(
   }
   const inputs: Counted[] = [];
   for (const path of paths) inputs.push(await count(path, false));
-  if (given?.by === 'site') assertSites(given.sites, inputs);
+  if (given?.by === 'site') assertSites(given.sites, new Set(inputs.flatMap(({ sites }) => [...sites])));
   for (const path of pretrain) await count(path, true);
   for (const input of inputs) if (input.rule.by !== 'listed') print(describeSplit(input));
 

@@ -1,4 +1,4 @@
-// One pass over a CSV file, for what DuckDB would misread without a word: a gzip stream that was cut short, and a stray
+// One pass over a CSV file, for what DuckDB would misread without a word: a file that was cut short, and a stray
 // quotation mark, from which it reads all up to the next one as a single cell.
 
 import { createReadStream, createWriteStream } from 'node:fs';
@@ -7,7 +7,7 @@ import { pipeline } from 'node:stream';
 import { pipeline as pipeAll } from 'node:stream/promises';
 import { createGunzip } from 'node:zlib';
 import { ForechartError } from './errors.js';
-import { writingIn } from './files.js';
+import { cutShort, writingIn } from './files.js';
 import type { Header } from './table.js';
 
 export interface CsvFile {
@@ -58,10 +58,20 @@ function endsQuoted(line: string, separator: string, quoted: boolean): boolean {
   return quoted;
 }
 
+function withoutQuotedCells(text: string, separator: string): string {
+  return text.replace(new RegExp(`(?<=^|[${separator}]) ?(?:"[^"]*")+ *(?=[${separator}]|$)`, 'g'), '');
+}
+
+/** Whether a line that holds something breaks off before its last cell, or inside a quoted one. */
+function breaksOff(line: string, { separator, columns }: Header, hasQuotes: boolean): boolean {
+  if (!/[^\s,;|\p{Cc}]/u.test(line)) return false;
+  if (hasQuotes && endsQuoted(line, separator, false)) return true;
+  return (hasQuotes ? withoutQuotedCells(line, separator) : line).split(separator).length < columns.length;
+}
+
 /** Whether lines are one row with line breaks in its cells. If the first and last could each be a row, they are taken to be. */
 function isOneRow(lines: readonly string[], { separator, columns }: Header): boolean {
-  const quotedCell = new RegExp(`(?<=^|[${separator}]) ?(?:"[^"]*")+ *(?=[${separator}]|$)`, 'g');
-  const bare = lines.join('\n').replace(quotedCell, '');
+  const bare = withoutQuotedCells(lines.join('\n'), separator);
   const cells = bare.split(separator);
   if (bare.includes('\n') || cells.length < columns.length || cells.slice(columns.length).some(Boolean)) return false;
   return [lines[0]!, lines.at(-1)!].some((line) => line.split(separator).length < columns.length);
@@ -82,7 +92,10 @@ export async function checkCsv(file: CsvFile, header: Header, hasQuotes: boolean
     for (let at = 0; at < parts.length; at += 2) {
       const [line, end] = [parts[at]!, parts[at + 1]];
       if (line === '' && end === undefined) break;
-      if (++number > header.line && hasQuotes && endsQuoted(line, header.separator, open.length > 0)) {
+      const isRow = ++number > header.line;
+      if (isRow && end === undefined && open.length === 0 && breaksOff(line, header, hasQuotes))
+        throw cutShort(file.path);
+      if (isRow && hasQuotes && endsQuoted(line, header.separator, open.length > 0)) {
         if (open.push(line) === 1) [start, length] = [number, 0];
         if ((length += line.length + 1) > MAX_ROW_LENGTH) throw stray();
         continue;

@@ -56,6 +56,13 @@ export function diskFull(folder: string, cause: unknown): ForechartError {
   return new ForechartError('unavailable', `There is no space left on the disk that holds ${folder}.`, { cause });
 }
 
+export function cutShort(path: string): ForechartError {
+  return new ForechartError(
+    'invalid-input',
+    `${path} is cut short: its last line is broken and has no line end. Copy or export it again.`,
+  );
+}
+
 /** The system's own message for a full disk does not say which disk. */
 export async function writingIn<T>(folder: string, write: () => Promise<T>): Promise<T> {
   try {

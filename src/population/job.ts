@@ -12,7 +12,7 @@ import type { Sharded } from '../sources/population/shards.js';
 import type { Totals } from '../sources/population/tally.js';
 import type { OutputKind } from './rows.js';
 
-export const JOB_VERSION = 1;
+export const JOB_VERSION = 2;
 
 /** All that decides a run's result, apart from its input. */
 export interface Settings {

@@ -34,6 +34,8 @@ export async function scoreToFile(out: string, options: RunOptions): Promise<{ c
     for (const count of COUNTS) counts[count] += result.counts[count];
     for (const [kind, count] of Object.entries(result.counts.unmapped) as [Omission['kind'], number][])
       counts.unmapped[kind] = (counts.unmapped[kind] ?? 0) + count;
+    for (const [cause, count] of Object.entries(result.counts.causes))
+      counts.causes[cause] = (counts.causes[cause] ?? 0) + count;
     for (const candidate of result.candidates) ranking.add(candidate);
   });
 

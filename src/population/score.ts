@@ -25,10 +25,14 @@ export interface Scorer {
 }
 
 export const COUNTS = ['patients', 'rows', 'outOfRange', 'incomplete', 'records'] as const;
-export type Counts = Record<(typeof COUNTS)[number], number> & { unmapped: Partial<Record<Omission['kind'], number>> };
+export type Counts = Record<(typeof COUNTS)[number], number> & {
+  unmapped: Partial<Record<Omission['kind'], number>>;
+  /** How many charts are incomplete for each cause. */
+  causes: Record<string, number>;
+};
 
 export function noCounts(): Counts {
-  return { patients: 0, rows: 0, outOfRange: 0, incomplete: 0, records: 0, unmapped: {} };
+  return { patients: 0, rows: 0, outOfRange: 0, incomplete: 0, records: 0, unmapped: {}, causes: {} };
 }
 
 export interface ScoreResult {
@@ -50,7 +54,7 @@ export type Wanted = readonly (readonly [
 ])[];
 
 const REASONS = 3;
-const [DIED, OUTSIDE] = ['died', "outside the model's cohort"];
+const [DIED, UNBORN, OUTSIDE] = ['died', 'not yet born', "outside the model's cohort"];
 const [OUT_OF_RANGE, INCOMPLETE] = ["outside the model's range", 'incomplete chart'];
 
 export async function runTask(scorer: Scorer, task: Task): Promise<void> {
@@ -69,9 +73,11 @@ async function scoreShard(scorer: Scorer, task: Task): Promise<ScoreResult> {
     counts.patients++;
     counts.outOfRange += Number(notes.includes(OUT_OF_RANGE));
     counts.incomplete += Number(notes.includes(INCOMPLETE));
+    if (notes.includes(INCOMPLETE))
+      for (const cause of new Set(unreadOf(timeline, model))) counts.causes[cause] = (counts.causes[cause] ?? 0) + 1;
     counts.records += events.length + visits.length + omissions.length;
     for (const { kind } of omissions) counts.unmapped[kind] = (counts.unmapped[kind] ?? 0) + 1;
-    const ranked = notes.includes(DIED) || notes.includes(OUTSIDE) ? 0 : model.labels.length;
+    const ranked = [DIED, UNBORN, OUTSIDE].some((note) => notes.includes(note)) ? 0 : model.labels.length;
     for (let label = 0; label < probabilities.length; label++) {
       const probability = probabilities[label]!;
       if (!Number.isNaN(probability)) counts.rows++;
@@ -128,16 +134,15 @@ async function* scoredIn(
   tally: Tally,
   only?: ReadonlySet<string>,
 ): AsyncGenerator<Scored[]> {
-  const isRead = ({ kind }: Pick<Gap, 'kind'>): boolean => !kind || kind === 'visit' || kind in model.lookbackDays;
   const score = async (timeline: Timeline): Promise<Scored> => {
     const occasion = { at, visit: model.task === 'code-audit' ? latestVisit(timeline, at) : undefined };
     const scores = await model.score(timeline, occasion);
     const notes: string[] = [];
     if ((timeline.death ?? Infinity) <= at) notes.push(DIED);
+    else if ((timeline.birth ?? -Infinity) > at) notes.push(UNBORN);
     else if (isOutsideCohort(model, timeline, at)) notes.push(OUTSIDE);
     if (scores.outOfRange.length > 0) notes.push(OUT_OF_RANGE);
-    if (timeline.gaps.some(isRead) || timeline.omissions.some((each) => each.reason === 'unreadable' && isRead(each)))
-      notes.push(INCOMPLETE);
+    if (unreadOf(timeline, model).length > 0) notes.push(INCOMPLETE);
     return { timeline, occasion, scores, notes };
   };
   for await (const batch of readShard(sharded, shard, { dir: shardsPath(dir), terminology, tally, split, only })) {
@@ -145,6 +150,15 @@ async function* scoredIn(
     // This thread may also have Ctrl-C, a queue's locks and other threads to attend to.
     await setImmediate();
   }
+}
+
+/** What could not be read of the kinds that the model goes by, in our own words. */
+function unreadOf({ gaps, omissions }: Timeline, { lookbackDays }: Model): string[] {
+  const isRead = ({ kind }: Pick<Gap, 'kind'>): boolean => !kind || kind === 'visit' || kind in lookbackDays;
+  return [
+    ...gaps.filter(isRead).map(({ description }) => description),
+    ...omissions.filter((each) => each.reason === 'unreadable' && isRead(each)).map(({ label }) => label),
+  ];
 }
 
 /** Such a patient gets a number, as everyone does, and no rank. */

@@ -11,7 +11,7 @@ import { interventionsOf } from '../views/early-warning-cards.js';
 import { describeLimits } from '../views/phrases.js';
 import { describeReason } from '../views/rule-phrases.js';
 
-const HEADER = 'patient_id,code,probability,top_percent,rules,reasons,interventions,notes\n';
+export const WARNINGS_HEADER = 'patient_id,code,probability,top_percent,rules,reasons,interventions,notes\n';
 
 export interface WarningCounts {
   patients: number;
@@ -67,7 +67,7 @@ export async function listWarnings(
     }
   }
   function* sorted(file: number): Generator<string | Buffer> {
-    yield HEADER;
+    yield WARNINGS_HEADER;
     for (const i of [...probabilities.keys()].sort((a, b) => probabilities[b]! - probabilities[a]!)) {
       const line = Buffer.alloc(offsets[i + 1]! - offsets[i]!);
       readSync(file, line, 0, line.length, offsets[i]!);

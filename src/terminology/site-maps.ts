@@ -1,6 +1,6 @@
 import { ForechartError } from '../platform/errors.js';
 import { type StandardCode, systemKey, unknownVocabulary, type VocabularyOf } from './code-systems.js';
-import { readIcd10cm } from './icd10cm.js';
+import { nearestIcd10cm, readIcd10cm } from './icd10cm.js';
 import { memoize } from './memo.js';
 
 /** One local code and a standard one that it stands for. A code may have several rows. */
@@ -36,8 +36,10 @@ export function loadSiteMaps(maps: readonly CodeMapping[], vocabularyOf: Vocabul
 function checkTarget({ system, code }: CodeMapping['target'], vocabularyOf: VocabularyOf, row: string): StandardCode {
   const vocabulary = vocabularyOf(system);
   if (!vocabulary) throw unknownVocabulary(row, system);
-  if (vocabulary === 'ICD10CM' && readIcd10cm(code) === undefined) {
-    throw new ForechartError('invalid-config', `${row}: "${code}" is no ICD-10-CM code.`);
+  const read = vocabulary === 'ICD10CM' && readIcd10cm(code);
+  if (read === undefined || (read && nearestIcd10cm(read) !== read)) {
+    const advice = 'Correct it, or if it is of a newer release, add that with forechart terminology import.';
+    throw new ForechartError('invalid-config', `${row}: "${code}" is no ICD-10-CM code. ${advice}`);
   }
   return { vocabulary, code };
 }

@@ -23,6 +23,7 @@ const NOUNS: Readonly<Record<Omission['kind'], readonly [string, string]>> = {
 export const VISITS: Partial<Record<string, string>> = {
   'Visit/ER': 'an emergency visit',
   'Visit/IP': 'a hospital stay',
+  'Visit/OP': 'an outpatient visit',
 };
 
 export function percent(probability: number): string {

@@ -64,7 +64,7 @@ describe('an NDJSON folder', () => {
 
   test('with a broken line gives cards that name it', () => {
     const { unread, cards } = json(
-      folderOf({ ...files, 'c.ndjson': '\n{"resourceType":"Cond' }),
+      folderOf({ ...files, 'c.ndjson': '\n{"resourceType":"Cond\n' }),
       '--patient',
       'p',
       '--at',

@@ -107,7 +107,7 @@ test('the same file comes of a run that meets a worker with other terminology, a
   expect(jobs.length).toBeGreaterThan(3);
   for (const { data } of jobs)
     expect(data).toEqual({
-      version: 1,
+      version: 2,
       run: expect.stringMatching(/^score-[\da-f/-]+$/),
       stage: 'score',
       shard: expect.any(Number),

@@ -37,6 +37,13 @@ test.each<[string, Record<number, string>, number?]>([
   await expect(read(table(cells, length))).rejects.toThrow(/\d\.csv line 5 has a quotation mark that is not closed/);
 });
 
+test('a file that breaks off in a row is named, and one that only lacks its last line end is whole', async () => {
+  for (const last of ['9', '9,x', '9,"x,y"', '9,x,"y'])
+    await expect(read(table({}, 2) + last)).rejects.toThrow(/\d\.csv is cut short/);
+  for (const last of ['9,x,', '9,"x\n",y']) expect((await read(table({}, 2) + last)).rows).toHaveLength(3);
+  expect((await read(`${table({}, 2)} ,`)).rows).toHaveLength(2);
+});
+
 test('quoted line breaks, and marks within a cell, are text', async () => {
   const { rows, setAside } = await read(table({ 2: '"one, two, three\n\n""four"""', 3: '5" tall' }, 3));
   expect([rows.map((row) => row[1]), setAside]).toEqual([['one, two, three\n\n"four"', '5" tall', 'x'], 0]);

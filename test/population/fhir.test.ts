@@ -38,7 +38,7 @@ async function read(files: Record<string, string | Buffer>, options = {}) {
         people[timeline.patientId] = timeline;
       }
     }
-    return { people, totals: population.totals };
+    return { people, totals: population.totals, gaps: population.gaps };
   } finally {
     await population.close();
   }
@@ -171,6 +171,32 @@ test('a type that was not exported whole is unknown, as is a Patient that is mis
   });
   expect(people.p.gaps).toMatchObject([{ kind: 'measurement' }]);
   expect(people.q.gaps).toMatchObject([{ kind: 'measurement' }, { description: expect.stringMatching(/Patient/) }]);
+});
+
+test('a kind of record that none of many patients has is unknown, in lines, Bundles and `predict`', async () => {
+  const own = Array.from({ length: 10 }, (_, i) => chartOf(`p${i}`, [patient(), creatinine(1, ago(9)), referring]));
+  const kindsOf = ({ gaps }: any) => gaps.map(({ kind, essential }: any) => (essential ? `${kind}!` : kind));
+  for (const text of [lines(own.flat()), lines(own.map((chart) => bundle(chart)))]) {
+    const files = { 'a.ndjson': text };
+    const { people } = await read(files);
+    expect(kindsOf(people.p0)).toEqual(['visit', 'diagnosis!', 'procedure']);
+    expect((await readPatient(folderOf(files), { patientId: 'p0' }, terminology, 0)).gaps).toEqual(people.p0.gaps);
+  }
+  const withOne = lines([...own.flat(), ...chartOf('p9', [condition('I10', ago(1))])]);
+  expect(kindsOf(await read({ 'a.ndjson': withOne }))).toEqual(['visit', 'procedure']);
+  expect(kindsOf(await read({ 'a.ndjson': lines(own.slice(1).flat()).repeat(2) }))).toEqual([]);
+  const full = (people: number) => read({ 'a.ndjson': lines(own.slice(0, people).flat()).repeat(50) });
+  expect([kindsOf(await full(1)), kindsOf(await full(2))]).toEqual([[], ['visit', 'diagnosis!', 'procedure']]);
+});
+
+test('a file that is cut anywhere within a line is named, by `predict` too', async () => {
+  const last = JSON.stringify(chartOf('a', [condition('', ago(1), { code: { text: 'ö😀' } })])[0]);
+  const whole = Buffer.from(lines(charts[0]) + last);
+  for (const end of [-1, whole.lastIndexOf('😀') + 2, whole.lastIndexOf('\n') + 2]) {
+    const files = { 'a.ndjson': whole.subarray(0, end) };
+    await expect(read(files)).rejects.toThrow(/a.ndjson is cut short/);
+    await expect(readPatient(folderOf(files), {}, terminology, 0)).rejects.toThrow(/a.ndjson is cut short/);
+  }
 });
 
 test('a birth date that is not ISO 8601 is unknown, and one bad entry does not cost its Bundle', async () => {

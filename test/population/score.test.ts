@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, watch } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
+import { runScore } from '../../src/cli/score-run.js';
 import { withDuckDb } from '../../src/platform/duckdb.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { Ranking } from '../../src/population/ranking.js';
@@ -138,6 +139,42 @@ test('`predict` takes one patient of a MEDS folder', async () => {
   await writeMeds(join(dir, 'meds'), { 'data/0.parquet': [...rows, { ...rows[1], code: 'ICD10CM/E11.9' }] });
   const review = JSON.parse(succeed('predict meds --patient 2 --at 2026-06-15 --json'));
   expect(review).toMatchObject({ patientId: '2', events: { diagnosis: 2 } });
+});
+
+test("an output never replaces the user's own files", async () => {
+  const own = {
+    'own/export/all.ndjson': everyone,
+    'own/export/list.csv': 'patient_id\n',
+    'own/map.csv': 'system,code,target_system,target_code\n',
+    'own/config.json': '{"terminology":{"mapFiles":["map.csv"]}}',
+  };
+  writeFiles(dir, own);
+  const options = { task: 'code-audit', at: '2026-06-15', config: join(dir, 'own/config.json'), device: 'cpu' };
+  for (const [flag, name, message] of [
+    ['out', 'export/all.ndjson', /one of the input's files/],
+    ['findings', 'export/list.csv', /one of the input's files/],
+    ['out', 'map.csv', /named in the config/],
+  ] as const) {
+    const given = { ...options, [flag]: join(dir, 'own', name) } as any;
+    await expect(runScore(join(dir, 'own/export'), given)).rejects.toThrow(message);
+  }
+  for (const [name, text] of Object.entries(own)) expect(readFileSync(join(dir, name), 'utf8')).toBe(text);
+});
+
+test('the unborn get no rank, and what was not read is named with its cause', () => {
+  const people = Array.from({ length: 10 }, (_, i) =>
+    chartOf(`p${i}`, [patient({ birthDate: ['02/03/1966', '2027-01-01'][i] ?? '1960-01-01' })]),
+  );
+  writeFiles(dir, {
+    'bare/Patient.ndjson': lines(people.flat()),
+    'bare/Condition.ndjson.txt': '',
+    'bare/earlier.csv': readFileSync(join(dir, 'a.csv')),
+  });
+  const { stdout, stderr } = run('score bare --task next-visit --at 2026-06-15 --top 10 --out bare/earlier.csv');
+  expect(stderr).toMatch(/Ignored.*: Condition.ndjson.txt.*Could not read diagnoses \(the input has no Condition/s);
+  expect(stdout).toMatch(/10 of the charts could not be read whole.*In 10: diagnoses.*In 1: the birth date/s);
+  const unborn = readCsv(join(dir, 'bare/earlier.csv')).filter((row) => row.patient_id === 'p1');
+  expect(new Set(unborn.map(({ rank, notes }) => rank + notes.split(';')[0]))).toEqual(new Set(['not yet born']));
 });
 
 test('a queue needs a shared folder', () =>

@@ -49,6 +49,12 @@ describe("a site's terminology", () => {
     expect(site.diagnosis([{ system: 'ICD9CM', code: '25000' }])?.codes).toEqual(['ICD10CM/E13.9']);
   });
 
+  test('refuses a target that no release lists, and takes a retired code or a heading', () => {
+    const load = (target: string) => () => loadTerminology({ maps: [row('X', 'ICD10CM', target)] });
+    expect(load('T45.5I5A')).toThrow(/"T45.5I5A" is no ICD-10-CM code.*terminology import/);
+    for (const target of ['T45.515A', 't45515a', 'N18.3', 'E11', 'M54.5']) expect(load(target)).not.toThrow();
+  });
+
   test('does not leak into another', () => {
     expect(loadTerminology().diagnosis([local('DKD'), { system: 'https://example.org/dx', code: 'I10' }])).toBe(
       undefined,

@@ -1,13 +1,18 @@
 import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
+import { jest } from '@jest/globals';
 import { readBundle } from '../../src/bundle/read.js';
+import { runEvaluate } from '../../src/cli/evaluate-run.js';
 import { referenceIn } from '../../src/evaluation/drift.js';
+import { describeSample } from '../../src/evaluation/validation/tables.js';
+import { defeatsIn } from '../../src/evaluation/validation/validate.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { lotOf } from '../../src/tasks/splits.js';
 import { validationOf } from '../../src/views/app/validation.js';
 import { commandsIn } from '../cli/commands.js';
-import { ago, bundle, condition, order, patient } from '../server/charts.js';
+import { readCsv } from '../population/files.js';
+import { ago, bundle, condition, NOW, order, patient } from '../server/charts.js';
 import { forechart, scratchDir } from '../server/harness.js';
 import { idOf, writeExport } from './export.js';
 
@@ -54,6 +59,29 @@ test('a starter is judged on everyone, in a page that names nobody and shows no 
     expect(text).not.toMatch(/person-\d|Rare|NaN|undefined/);
   expect(read('report.html')).not.toMatch(/<script|<i>|https?:/);
   expect(read('report.html').match(/<svg viewBox/g)).toHaveLength(2);
+});
+
+test("a report's JSON replaces only an earlier report, and a mistyped site is named", async () => {
+  const evaluate = (flags: object) =>
+    runEvaluate(join(dir, 'export'), { task: 'onset-1y', device: 'cpu', sample: 1, ...flags });
+  const quiet = jest.spyOn(console, 'error').mockImplementation(() => {});
+  writeFileSync(join(dir, 'site.json'), '{}');
+  const [config, out] = [join(dir, 'site.json'), join(dir, 'site.html')];
+  await expect(evaluate({ config, out })).rejects.toThrow(/site.json, which is the config/);
+  await expect(evaluate({ out })).rejects.toThrow(/site.json, which is not the JSON of a validation report/);
+  expect(read('site.json')).toBe('{}');
+  await expect(evaluate({ out: join(dir, 'report.html'), holdOutSite: ['nope'] })).rejects.toThrow(
+    /nobody is of the site nope. The sites: main, north/,
+  );
+  quiet.mockRestore();
+});
+
+test("a few people's visits are hidden and not called few, and a baseline that wins is warned of", () => {
+  const few = { cohort: 'c', kind: 'next-visit', design: '', rows: null, people: null };
+  expect(describeSample(few as any)).toContain('a hidden number of visits of <11 people');
+  const baselines = [0.1, 0.4].map((value) => ({ name: `b${value}`, value }));
+  const measures = [0.3, 0.4, 0.5].map((value) => ({ measure: 'AUPRC', model: { value }, baselines }));
+  expect(defeatsIn(measures)).toEqual(['AUPRC: a baseline (b0.4) beats the model, by 0.400 to 0.300.']);
 });
 
 test('calibrate mends the outcome that has cases, and is judged on people that it did not fit on', () => {
@@ -131,6 +159,10 @@ test('an install reaches every replica with no restart, a bad bundle changes not
   const { version } = readBundle(join(dir, 'calibrated'));
   await allHave(version);
   expect(await risk()).toBeGreaterThan(starterRisk);
+  writeFileSync(join(dir, 'chart.json'), JSON.stringify(bundle(chart)));
+  succeed(`score chart.json --task onset-1y --at ${new Date(NOW).toISOString()} --data-dir data --out one.csv`);
+  const scored = readCsv(join(dir, 'one.csv')).find(({ code }) => code === 'I10');
+  expect(scored.probability).toBe((await risk()).toFixed(6));
 
   cpSync(join(dir, 'trained'), join(dir, 'damaged'), { recursive: true });
   writeFileSync(join(dir, 'damaged/logistic.onnx'), 'cut short');

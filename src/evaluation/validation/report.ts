@@ -9,7 +9,7 @@ export const MIN_CELL = 11;
 /** Counts are rounded too, so that a hidden one cannot be had by subtraction. */
 export const ROUNDED_TO = 5;
 
-/** Null is from 1 to 10 people. */
+/** Null is of 1 to 10 people, who may have many more visits or cases. */
 export type Count = number | null;
 
 export const isSafe = (...people: number[]): boolean => people.every((count) => count === 0 || count >= MIN_CELL);

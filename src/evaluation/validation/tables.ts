@@ -11,7 +11,14 @@ export interface Table {
 
 export const WITHHELD = '–';
 
+export const HIDDEN = 'hidden';
+
+/** Of people, or of anything else that is hidden only when it is itself so small. */
 export const count = (value: Count): string => (value === null ? `<${MIN_CELL}` : formatCount(value));
+/** Of visits, predictions or cases, of which a few people may have any number. */
+const amount = (value: Count): string => (value === null ? HIDDEN : formatCount(value));
+export const amountOf = (value: Count, things: string): string =>
+  value === null ? `a ${HIDDEN} number of ${things}` : `${formatCount(value)} ${things}`;
 const twoPlaces = (value: number): string => value.toFixed(2);
 const signed = (value: number): string => `${value < 0 ? '−' : '+'}${formatScore(Math.abs(value))}`;
 const or = (value: number | undefined, format: (value: number) => string = String): string =>
@@ -30,7 +37,7 @@ export const unitOf = ({ kind }: Validation): string =>
 export function describeSample(validation: Validation): string {
   const { cohort, design, rows, people, years } = validation;
   const when = years ? `, in ${[...new Set(years)].join(' to ')}` : '';
-  return `${cohort}: ${count(rows)} ${unitOf(validation)} of ${count(people)} people${when}. ${design}`;
+  return `${cohort}: ${amountOf(rows, unitOf(validation))} of ${count(people)} people${when}. ${design}`;
 }
 
 const inUse = ({ thresholds }: Figures): Figures['thresholds'][number] | undefined =>
@@ -48,12 +55,12 @@ export function summaryTable(validation: Validation): Table {
       'Precision',
     ],
     rows: validation.outcomes.map(({ name, cases, figures }) => {
-      if (!figures) return [name, count(cases), ...Array<string>(5).fill(WITHHELD)];
+      if (!figures) return [name, amount(cases), ...Array<string>(5).fill(WITHHELD)];
       const { model, baselines } = figures.discrimination[0]!;
       const best = baselines.reduce((a, b) => (b.value > a.value ? b : a));
       return [
         name,
-        count(cases),
+        amount(cases),
         ranged(model, formatScore),
         `${formatScore(best.value)} (${best.name})`,
         ranged(figures.calibration.expectedOverObserved, twoPlaces),
@@ -83,7 +90,7 @@ export function bandsTable({ calibration }: Figures): Table {
     header: ['Probability', 'Predictions', 'Predicted', 'Observed'],
     rows: calibration.bands.map(({ from, to, rows, predicted, observed }) => [
       `${formatPercent(from)} to ${formatPercent(to)}`,
-      count(rows),
+      amount(rows),
       formatPercent(predicted),
       ranged(observed, formatPercent),
     ]),
@@ -112,7 +119,7 @@ export function subgroupsTable({ subgroups }: Pick<Figures, 'subgroups'>): Table
       by === subgroups[index - 1]?.by ? '' : by,
       name,
       count(people),
-      count(cases),
+      amount(cases),
       ranged(auroc, formatScore),
       ranged(expectedOverObserved, twoPlaces),
       or(cardsPer100),

@@ -1,10 +1,10 @@
 import type { Coverage } from '../coverage.js';
 import type { Sample } from '../sample.js';
 import { rowCount } from '../score-grid.js';
-import { formatPercent } from '../table.js';
+import { formatPercent, formatScore } from '../table.js';
 import { explanationsOf } from './explanations.js';
 import { outcomeOf } from './figures.js';
-import { type Attrition, countOf, MIN_CELL, type Outcome, rounded, type Validation } from './report.js';
+import { type Attrition, type Compared, countOf, MIN_CELL, type Outcome, rounded, type Validation } from './report.js';
 import type { Evidence, Series } from './series.js';
 
 /** Fewer cases leave a validation too unsure to act on (Collins, Ogundimu and Altman 2016). */
@@ -18,6 +18,15 @@ const NOTABLE_SHARE = 0.2;
 export interface ValidateOptions {
   /** An input's token in words. Without it, nothing is explained. */
   readonly nameOf?: (token: string) => string;
+}
+
+/** A sentence for each measure on which the best baseline is ahead of the model. */
+export function defeatsIn(measures: readonly Compared[]): string[] {
+  return measures.flatMap(({ measure, model, baselines }) => {
+    const best = baselines.reduce((a, b) => (b.value > a.value ? b : a));
+    if (!(Number(formatScore(best.value)) > Number(formatScore(model.value)))) return [];
+    return `${measure}: a baseline (${best.name}) beats the model, by ${formatScore(best.value)} to ${formatScore(model.value)}.`;
+  });
 }
 
 function warningsOf({ name, cases, figures }: Outcome, { isForecast, warnings = [] }: Series): string[] {
@@ -34,6 +43,7 @@ function warningsOf({ name, cases, figures }: Outcome, { isForecast, warnings = 
       `Likely leakage: an AUROC of ${model.value.toFixed(3)} is more than a forecast usually earns. Check when the inputs were recorded.`,
     ...warnings,
     unbeaten.length > 0 && `The model is not clearly better than ${unbeaten.join(', or ')}.`,
+    ...defeatsIn(figures.discrimination.slice(1)),
     (low > LEVEL_TOLERANCE || high < 1 / LEVEL_TOLERANCE) &&
       `The model expects ${Number(level.toPrecision(2))} times the cases that came. Recalibrate it before its probabilities are shown.`,
     figures.thresholds.some(({ inUse, flaggedPer100 }) => inUse && flaggedPer100 === 0) &&
@@ -79,6 +89,7 @@ export async function validate(
   const warnings = [
     ...cautions,
     ...(evidence.warnings ?? []),
+    ...defeatsIn(ranking ?? []),
     ...outcomes.flatMap((outcome, index) => warningsOf(outcome, series[index]!)),
     withheld.length > 0 && `Too few people had the outcome, or lacked it, for any figures of: ${withheld.join('; ')}.`,
     grid.outOfRange >= MIN_CELL &&

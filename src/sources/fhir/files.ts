@@ -3,10 +3,12 @@
 import { basename } from 'node:path';
 import { ForechartError } from '../../platform/errors.js';
 import type { Gap } from '../../timeline/timeline.js';
+import { nothingSeen, see, withAbsentKinds } from './absent.js';
 import type { PatientChart } from './bundle.js';
 import { Chart } from './chart.js';
 import { type Entry, idOf, isResource, patientReferenceOf } from './elements.js';
 import {
+  assertUncut,
   type Deletion,
   deletionsIn,
   deletionTest,
@@ -33,6 +35,7 @@ async function* documentsIn(file: string): AsyncGenerator<{ json: string; line?:
       if ((whole += text).length > MAX_TEXT_BYTES) throw tooLong(file);
       continue;
     }
+    assertUncut(file, text);
     for (const json of text.replace(/\r?\n$/, '').split(/\r\n?|\n/)) {
       line++;
       if (json.trim()) yield { json, line };
@@ -109,11 +112,13 @@ export async function readPatientFiles(
   const patientId = choice.patientId ?? (await findPatient(files, choice.encounterId));
   const chart = new Chart();
   const brokenAt: string[] = [];
+  const seen = nothingSeen();
   for await (const entries of read(files, everything, (where) => brokenAt.push(where))) {
     // A Bundle's `urn:uuid:` names mean something only inside it.
     const names = entries.length > 1 ? new Chart(entries) : chart;
     const ours = names === chart || names.all('Patient').has(patientId) || names.all('Patient').size === 0;
     for (const entry of entries) {
+      see(seen, entry.resource.resourceType, idOf(entry));
       if (isDeleted(entry)) continue;
       if (!names.isForeign(entry, patientId) && (ours || patientReferenceOf(entry.resource))) chart.add(entry);
     }
@@ -121,7 +126,7 @@ export async function readPatientFiles(
   if (chart.all('Patient').size === 0)
     throw new ForechartError('invalid-input', 'The input has no Patient with that id.');
 
-  return { patientId, chart, gaps: [...exportGaps(path), ...gapsAt(brokenAt)] };
+  return { patientId, chart, gaps: [...withAbsentKinds(exportGaps(path), [seen]), ...gapsAt(brokenAt)] };
 }
 
 function gapsAt(brokenAt: readonly string[]): Gap[] {

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import type { FhirResource } from 'fhir/r4.js';
 import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
-import { filesUnder } from '../../platform/files.js';
+import { cutShort, filesUnder } from '../../platform/files.js';
 import { readJsonFile } from '../../platform/validate.js';
 import type { Gap } from '../../timeline/timeline.js';
 import { updatedAt } from './chart.js';
@@ -32,6 +32,9 @@ export function fhirFilesIn(path: string): string[] {
     throw new ForechartError('invalid-input', `The export in ${path} is unfinished: run forechart export again.`);
   return filesUnder(path).filter((file) => FHIR_FILE.test(file));
 }
+
+/** The other files in the folder. */
+export const ignoredFilesIn = (path: string): string[] => filesUnder(path).filter((file) => !FHIR_FILE.test(file));
 
 /** The types that `forechart export` did not get whole. They are unknown, and not empty. */
 export function exportGaps(folder: string): Gap[] {
@@ -78,6 +81,12 @@ export function parseJson(json: string): unknown {
   } catch {
     return undefined;
   }
+}
+
+/** Throws if NDJSON, of which `text` is the latest piece, breaks off within a line: any number of lines may be lost. */
+export function assertUncut(path: string, text: string): void {
+  const last = text.slice(text.lastIndexOf('\n') + 1);
+  if (last.trimStart().startsWith('{') && !last.includes('\r') && parseJson(last) === undefined) throw cutShort(path);
 }
 
 /** A resource as `Type/id`, and when it was deleted if the Bundle says. */

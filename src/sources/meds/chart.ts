@@ -71,8 +71,8 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
       const time = row.time ?? (firstTime === Infinity ? 0 : firstTime);
       const add = (kind: EventKind, code: string, details?: Partial<TimelineEvent>): number =>
         events.push({ kind, code, time, known: time, visit, undated: row.time === undefined || undefined, ...details });
-      const omit = (kind: Omission['kind'], reason: Omission['reason']): number =>
-        omissions.push({ kind, reason, label: row.code, time: row.time, visit });
+      const omit = (kind: Omission['kind'], reason: Omission['reason'], label = row.code): number =>
+        omissions.push({ kind, reason, label, time: row.time, visit });
 
       if (meaning.is === 'birth' || meaning.is === 'death') person[meaning.is] = row.time;
       else if (meaning.is === 'sex') person.sex = meaning.sex;
@@ -83,7 +83,7 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
         places.push({ part: meaning.part, start: row.time, text: meaning.text, value: row.value });
       } else if (meaning.is === 'visit') {
         const id = visit ?? `${row.code}@${time}`;
-        if (row.time === undefined) omit('visit', 'unreadable');
+        if (row.time === undefined) omit('visit', 'unreadable', 'a visit with no time');
         else visits.push({ id, code: meaning.code, start: time, end: row.end, state: 'finished' });
       } else if (meaning.is === 'events') {
         const ranked = meaning.kind === 'diagnosis' && row.rank !== undefined && { rank: row.rank };

@@ -63,7 +63,7 @@ const METHODS = {
     "Cases found per 100 predictions, less the false flags weighed by the threshold's odds. The model is worth using at the thresholds where its line is highest.",
   Explanations:
     'Shapley values, before calibration, of a sample of cases and one of others. They are associations, not causes.',
-  Privacy: `No patient is named. A count of 1 to ${MIN_CELL - 1} people is shown as <${MIN_CELL}, and a figure that rests on so few as ${tables.WITHHELD}. Other counts are rounded to ${ROUNDED_TO}, so they may not add up.`,
+  Privacy: `No patient is named. A count of 1 to ${MIN_CELL - 1} people is shown as <${MIN_CELL}, a count of their visits or cases as ${tables.HIDDEN}, and a figure that rests on so few as ${tables.WITHHELD}. Other counts are rounded to ${ROUNDED_TO}, so they may not add up.`,
 };
 
 function cellOf(text: string): Markup {
@@ -101,7 +101,7 @@ ${note(CARDS[validation.kind])}
 ${table('Subgroups', tables.subgroupsTable(figures))}
 ${note('Cards and recall are at the threshold in use.')}
 ${inputs && table('What the model goes by', tables.explanationsTable(inputs), (row) => inputs.inputs[row]!.isSuspect && 'suspect')}
-${inputs && note(`From the charts of ${tables.count(inputs.cases)} cases and ${tables.count(inputs.others)} others. The inputs that most set the cases' scores apart come first.`)}`;
+${inputs && note(`From the charts of ${tables.amountOf(inputs.cases, 'cases')} and ${tables.amountOf(inputs.others, 'others')}. The inputs that most set the cases' scores apart come first.`)}`;
 }
 
 function outcomeSection(
@@ -110,7 +110,7 @@ function outcomeSection(
   validation: Validation,
   before?: Outcome,
 ): Markup {
-  const counts = `${tables.count(cases)} cases in ${tables.count(predictions)} predictions${figures ? ` (${formatPercent(figures.rate)})` : ''}, of ${tables.count(people)} people.`;
+  const counts = `It has ${tables.amountOf(cases, 'cases')} in ${tables.amountOf(predictions, 'predictions')}${figures ? ` (${formatPercent(figures.rate)})` : ''}, of ${tables.count(people)} people.`;
   return markup`<section class="${figures && 'outcome'}"><h2 id="${id}">${name}</h2><p>${counts} ${!figures && 'That is too few of one class for any figures.'}</p>
 ${figures && figuresOf(name, figures, validation, before?.figures)}</section>`;
 }

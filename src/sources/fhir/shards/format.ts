@@ -8,6 +8,7 @@ import { writeWhole } from '../../../platform/files.js';
 import { shippedPath } from '../../../platform/paths.js';
 import { type Format, shardCount, type Sharding, type ShardWork } from '../../population/format.js';
 import { checkTotals } from '../../population/tally.js';
+import { withAbsentKinds } from '../absent.js';
 import { exportGaps, fhirFilesIn, gapsFile, LINE_FILE } from '../folder.js';
 import sortLane, { type LaneResult, type LaneTask, MEDICATIONS, type Piece, spillPath } from './lane.js';
 import { isGzipped } from './lines.js';
@@ -58,7 +59,7 @@ async function shard(input: string, { dir, tally, threads }: ShardWork): Promise
     tally.add({ ...totals, broken });
     linesBefore = linesOfLastPiece + (second ? 0 : linesBefore);
   }
-  if (!results.some(({ hasPatient }) => hasPatient)) {
+  if (!results.some(({ seen }) => seen.types.has('Patient'))) {
     checkTotals(tally.totals);
     throw new ForechartError('invalid-input', `${input} holds no Patient resource in UTF-8 JSON.`);
   }
@@ -72,7 +73,8 @@ async function shard(input: string, { dir, tally, threads }: ShardWork): Promise
   await indexMedications(dir, lanes.map((_, lane) => spillPath(dir, MEDICATIONS, lane)).filter(existsSync));
   const bytes = Array.from({ length: shards }, (_, i) => results.reduce((sum, result) => sum + result.bytes[i]!, 0));
   const found = new Map(results.flatMap((result) => result.gaps.map((gap) => [gap.description, gap] as const)));
-  return { shards, layout: { lanes, bytes }, gaps: [...gaps, ...found.values()] };
+  const seen = results.map((result) => result.seen);
+  return { shards, layout: { lanes, bytes }, gaps: [...withAbsentKinds(gaps, seen), ...found.values()] };
 }
 
 /** Runs of the input of about `share` bytes each, in its order. Only plain NDJSON can be cut. */

@@ -7,12 +7,22 @@ import { writingIn } from '../../../platform/files.js';
 import { groupBy } from '../../../platform/groups.js';
 import type { Gap } from '../../../timeline/timeline.js';
 import { Tally, type Totals } from '../../population/tally.js';
+import { hasEveryKind, nothingSeen, see, type Seen } from '../absent.js';
 import { Chart } from '../chart.js';
 import { type Entry, idOf, isResource, patientReferenceOf, targetOf } from '../elements.js';
-import { type Deletion, deletionsIn, faultOf, isLogOrManifest, KINDS, LINE_FILE, parseJson } from '../folder.js';
+import {
+  assertUncut,
+  type Deletion,
+  deletionsIn,
+  faultOf,
+  isLogOrManifest,
+  KINDS,
+  LINE_FILE,
+  parseJson,
+} from '../folder.js';
 import { pageOf, reportsLoss, shortfallOf } from '../pages.js';
 import { escapeNonAscii, forEachLine, hashOf, MAX_TEXT_BYTES, Spill, textsOf, tooLong } from './lines.js';
-import { skim, soleTypeIn, UNUSED } from './skim.js';
+import { skim, soleTypeIn, typesIn, UNUSED } from './skim.js';
 
 /** A file, or a range of its bytes that begins and ends with a line. */
 export interface Piece {
@@ -37,7 +47,7 @@ export interface LaneResult {
   readonly linesOfLastPiece: number;
   /** Of JSON, by shard. */
   readonly bytes: number[];
-  readonly hasPatient: boolean;
+  readonly seen: Seen;
   readonly deletions: Deletion[];
   readonly gaps: Gap[];
 }
@@ -67,7 +77,7 @@ class Lane {
   readonly #gaps = new Map<string, Gap>();
   readonly #bytes: number[];
   readonly #spill: Spill;
-  #hasPatient = false;
+  readonly #seen = nothingSeen();
   #piece!: Piece;
   #place = '';
   /** 0 where the file is one text. */
@@ -97,7 +107,7 @@ class Lane {
       totals: this.#tally.totals,
       linesOfLastPiece: this.#line,
       bytes: this.#bytes,
-      hasPatient: this.#hasPatient,
+      seen: this.#seen,
       deletions: this.#deletions,
       gaps: [...this.#gaps.values()],
     };
@@ -117,6 +127,7 @@ class Lane {
       isLines ||= ++pieces <= 2 && BEGINS_AS_LINES.test(whole);
       if (whole.length > MAX_TEXT_BYTES) throw tooLong(path);
       if (!isLines) continue;
+      assertUncut(path, whole);
       forEachLine(whole, takeLine);
       whole = '';
     }
@@ -128,8 +139,10 @@ class Lane {
     const skimmed = skim(json);
     if (skimmed === UNUSED) return;
     if (skimmed) {
-      this.#hasPatient ||= skimmed.hasPatient;
-      return this.#put(skimmed.patientId, json);
+      const { type, patientId } = skimmed;
+      see(this.#seen, type === 'Bundle' ? 'Patient' : type, patientId);
+      if (type === 'Bundle' && !hasEveryKind(this.#seen)) for (const inner of typesIn(json)) see(this.#seen, inner);
+      return this.#put(patientId, json);
     }
     const value = parseJson(json);
     if (isResource(value)) this.#takeParsed(value, json);
@@ -154,7 +167,7 @@ class Lane {
       if (resource.resourceType === 'Patient') return idOf(entry) ?? only;
       return names.idIn(patientReferenceOf(resource), 'Patient') ?? (isOfAnotherKind(entry) ? UNUSED : only);
     });
-    this.#hasPatient ||= entries.some(({ resource }) => resource.resourceType === 'Patient');
+    for (const entry of entries) see(this.#seen, entry.resource.resourceType, idOf(entry));
     for (const entry of entries) if (entry.resource.resourceType === 'Medication') this.#putMedication(entry);
 
     const [owner] = owners.keys();

@@ -6,6 +6,7 @@ import { KINDS } from '../folder.js';
 export const UNUSED = Symbol('unused');
 
 const TYPE = /"resourceType"\s*:\s*"([A-Z][a-z][A-Za-z]*)"(?:\s*,\s*"id"\s*:\s*"([\w.-]+)")?/;
+const TYPES = new RegExp(TYPE, 'g');
 const OWNER =
   /"(?:subject|patient|beneficiary)"\s*:(?:\s*\{\s*"reference"\s*:\s*"(?:Patient\/|urn:uuid:|[^"\\]*\/Patient\/)([\w.-]+)")?/;
 const OWNERS = new RegExp(OWNER, 'g');
@@ -16,12 +17,12 @@ const BUNDLE = /^\s*\{\s*"resourceType"\s*:\s*"Bundle"/;
 
 export interface Skimmed {
   readonly patientId: string;
-  /** The Patient resource is in it. */
-  readonly hasPatient: boolean;
+  /** A `Bundle` has the Patient resource in it. */
+  readonly type: string;
 }
 
-const owned = (patientId: string | undefined, hasPatient: boolean): Skimmed | undefined =>
-  patientId === undefined ? undefined : { patientId, hasPatient };
+const owned = (patientId: string | undefined, type: string): Skimmed | undefined =>
+  patientId === undefined ? undefined : { patientId, type };
 
 /**
  * Undefined if only parsing can tell. A quote inside a string is escaped, so these patterns meet
@@ -33,10 +34,10 @@ export function skim(json: string): Skimmed | typeof UNUSED | undefined {
   const type = typed[1]!;
   // A second one is an entry, a contained resource, or the next line run into this.
   if (json.includes('resourceType', typed.index + typed[0].length))
-    return BUNDLE.test(json) ? owned(onlyPatient(json), true) : undefined;
-  if (type === 'Patient') return owned(typed[2], true);
+    return BUNDLE.test(json) ? owned(onlyPatient(json), 'Bundle') : undefined;
+  if (type === 'Patient') return owned(typed[2], type);
   if (type === 'Medication' || type === 'Bundle' || type === 'OperationOutcome') return undefined;
-  if (KINDS.has(type)) return owned(OWNER.exec(json)?.[1], false);
+  if (KINDS.has(type)) return owned(OWNER.exec(json)?.[1], type);
   return json.trimEnd().endsWith('}') ? UNUSED : undefined;
 }
 
@@ -53,3 +54,5 @@ function onlyPatient(json: string): string | undefined {
 export function soleTypeIn(json: string): string | undefined {
   return json.indexOf('resourceType') === json.lastIndexOf('resourceType') ? TYPE.exec(json)?.[1] : undefined;
 }
+
+export const typesIn = (json: string): string[] => Array.from(json.matchAll(TYPES), ([, type]) => type!);
