@@ -95,6 +95,13 @@ function compile(feature: TemporalFeature, attribute: Attribute, [own, below]: r
   };
 }
 
+/** By the visits and diagnoses if it has any, since every hook reads those. An export may have more than a hook does. */
+function beginningOf(timeline: Timeline, at: number): number {
+  const diagnosis = timeline.events.find(({ kind, known }) => kind === 'diagnosis' && known <= at);
+  const first = firstRecordOf({ ...timeline, events: diagnosis ? [diagnosis] : [] }, at);
+  return first === Infinity ? firstRecordOf(timeline, at) : first;
+}
+
 export function featureReader(
   { attributes, features }: Declared,
   surroundings: Surroundings,
@@ -110,7 +117,7 @@ export function featureReader(
 
   return (timeline, at) => {
     const series = read(timeline, at);
-    const firstRecord = firstRecordOf(timeline, at);
+    const firstRecord = beginningOf(timeline, at);
     const values = new Float32Array(compiled.length);
     for (let index = 0; index < values.length; index++) values[index] = compiled[index]!.value(series, at, firstRecord);
     return { values, pointsOf: (feature) => compiled[feature]!.points(series, at) };
