@@ -16,6 +16,7 @@ const common = {
 };
 
 export default {
+  testSequencer: '<rootDir>/test/sequencer.js',
   testTimeout: 60_000,
   // Jest's default would leave one of two cores idle.
   maxWorkers: Math.max(2, availableParallelism() - 1),

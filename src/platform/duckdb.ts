@@ -1,6 +1,7 @@
 // The one place that opens DuckDB. Left alone, it downloads extensions, takes most of the memory, spills patient
 // data into the working folder, and tells dates by the machine's zone and calendar.
 
+import { createRequire } from 'node:module';
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { ForechartError } from './errors.js';
 import { diskFull, privateFolder } from './files.js';
@@ -24,7 +25,8 @@ export interface DuckDb {
 const MAX_THREADS = 4;
 
 export async function openDuckDb({ dir, threads = MAX_THREADS, memoryMb = 1024 }: DuckDbOptions = {}): Promise<DuckDb> {
-  const { DuckDBInstance } = await import('@duckdb/node-api');
+  // An import would scan all of its CommonJS for exports, which doubles the time.
+  const { DuckDBInstance } = createRequire(import.meta.url)('@duckdb/node-api') as typeof import('@duckdb/node-api');
   const spill = privateFolder(dir);
   const instance = await DuckDBInstance.create(':memory:', {
     autoinstall_known_extensions: 'false',

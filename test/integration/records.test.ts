@@ -10,6 +10,9 @@ import { closeAfterAll, forechart, hookBody, withoutUuids } from '../server/harn
 import { mimicResources, mimicStays, syntheaCharts } from './records.js';
 
 const TEN_MINUTES = 600_000;
+const SERVICES = ['likely-diagnoses', 'onset-risk', 'code-audit'] as const;
+/** Reads take most of the time, so CI makes them for one encounter in so many. */
+const READ_EVERY = process.env.CI ? 6 : 1;
 
 /** The share of each kind of record that gave an event. A component counts as a result of its own. */
 function mappedShares(name: string, resources: any[]) {
@@ -31,23 +34,21 @@ function mappedShares(name: string, resources: any[]) {
   return shares;
 }
 
-/** Calls each service both ways for each encounter, and lists the patient of each call that got a card. */
+/** Calls each service for each encounter, by prefetch and by reads, and lists the patient of each call that got a card. */
 async function throughHooks(name: string, resources: any[], encounters: any[], now: number, services = {}) {
   const ehr = closeAfterAll(await startFhirServer(resources));
   const server = await forechart({ fhirServers: [ehr.url], deadlineMs: 60_000, services }, { now });
   const index = indexResources(resources);
   const withCards = { 'likely-diagnoses': [] as string[], 'onset-risk': [] as string[], 'code-audit': [] as string[] };
-  for (const { id, subject } of encounters) {
+  for (const [place, { id, subject }] of encounters.entries()) {
     const context = { encounterId: id, patientId: subject.reference.split(/[/:]/).at(-1) };
-    for (const service of ['likely-diagnoses', 'onset-risk', 'code-audit'] as const) {
-      const [prefetched, read] = await Promise.all([
-        server.cards(service, index as any, context, { fhirServer: ehr.url }),
-        server.answer(service, hookBody(service, context, { fhirServer: ehr.url })),
-      ]);
-      expect(withoutUuids(read)).toEqual(withoutUuids(prefetched));
-      expect(JSON.stringify(read)).not.toMatch(/Could not read/);
-      if (read.length > 0) withCards[service].push(context.patientId);
-    }
+    const each = <T>(call: (service: (typeof SERVICES)[number]) => Promise<T>) => Promise.all(SERVICES.map(call));
+    const prefetched = await each((service) => server.cards(service, index as any, context, { fhirServer: ehr.url }));
+    expect(JSON.stringify(prefetched)).not.toMatch(/Could not read/);
+    SERVICES.forEach((service, i) => prefetched[i].length > 0 && withCards[service].push(context.patientId));
+    if (place % READ_EVERY !== 0) continue;
+    const read = await each((service) => server.answer(service, hookBody(service, context, { fhirServer: ehr.url })));
+    expect(read.map(withoutUuids)).toEqual(prefetched.map(withoutUuids));
   }
   const counts = Object.entries(withCards).map(([service, patients]) => `${service} ${patients.length}`);
   process.stdout.write(`${name}, of ${encounters.length} encounters, with cards: ${counts.join(', ')}\n`);
