@@ -16,8 +16,14 @@ const JSON_TYPE = { 'Content-Type': 'application/json' };
 let waiting: ServerResponse[] = [];
 const slow = await mockServer((_, response) => void waiting.push(response));
 const release = () => waiting.splice(0).forEach((response) => response.end('{"resourceType":"Bundle"}'));
+/** Each is another user's, so that they share no read. */
 async function slowHook(server: Forechart) {
-  const body = await server.prefetched('likely-diagnoses', officeChart(), {}, { fhirServer: slow.url });
+  const body = await server.prefetched(
+    'likely-diagnoses',
+    officeChart(),
+    { userId: `Practitioner/${randomUUID()}` },
+    { fhirServer: slow.url },
+  );
   delete body.prefetch.claims;
   return body;
 }
@@ -71,20 +77,24 @@ describe('with no clients', () => {
   });
 
   test('past the limit a hook gets a 503, while the probes answer', async () => {
-    const body = await slowHook(server);
-    const calls = Array.from({ length: 6 }, () => server.post(LIKELY, body).then(({ status }) => status));
+    const bodies = [];
+    while (bodies.length < 7) bodies.push(await slowHook(server));
+    const calls = bodies.slice(1).map((body) => server.post(LIKELY, body).then(({ status }) => status));
     await until(() => waiting.length === 6);
-    expectOutcome(await server.post(LIKELY, body).expect('Retry-After', '1'), 503, /more work/);
+    expectOutcome(await server.post(LIKELY, bodies[0]).expect('Retry-After', '1'), 503, /more work/);
     for (const path of ['/healthz', '/readyz']) await server.http.get(path).expect(200);
     release();
     expect(await Promise.all(calls)).toEqual(Array(6).fill(200));
   });
 
   test('callers that leave give their places back, pipelined or not', async () => {
-    const body = JSON.stringify(await slowHook(server));
-    const head = `POST ${LIKELY} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}`;
+    let requests = '';
+    for (let count = 0; count < 3; count++) {
+      const body = JSON.stringify(await slowHook(server));
+      requests += `POST ${LIKELY} HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: ${Buffer.byteLength(body)}\r\n\r\n${body}`;
+    }
     const socket = connect(Number(new URL(server.url).port), '127.0.0.1');
-    socket.write(`${head}\r\n\r\n${body}`.repeat(3));
+    socket.write(requests);
     await until(() => waiting.length === 3);
     socket.destroy();
     await until(() => server.logs.filter((line) => line.includes('"status":499')).length === 3);
