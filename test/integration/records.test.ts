@@ -11,8 +11,8 @@ import { mimicResources, mimicStays, syntheaCharts } from './records.js';
 
 const TEN_MINUTES = 600_000;
 const SERVICES = ['likely-diagnoses', 'onset-risk', 'code-audit'] as const;
-/** Reads take most of the time, so CI makes them for one encounter in so many. */
-const READ_EVERY = process.env.CI ? 6 : 1;
+/** The short checks make the reads for one encounter in so many, and take one MIMIC stay in so many. */
+const [READ_EVERY, STAY_EVERY] = process.env.SHORT_CHECKS ? [6, 3] : [1, 1];
 
 /** The share of each kind of record that gave an event. A component counts as a result of its own. */
 function mappedShares(name: string, resources: any[]) {
@@ -56,11 +56,12 @@ async function throughHooks(name: string, resources: any[], encounters: any[], n
 }
 
 test(
-  'every MIMIC-IV demo stay',
+  "the MIMIC-IV demo's stays",
   async () => {
-    const [resources, stays] = [mimicResources(), mimicStays()];
+    const [resources, all] = [mimicResources(), mimicStays()];
+    const stays = all.filter((_, place) => place % STAY_EVERY === 0);
     expect(mappedShares('MIMIC', resources).diagnoses).toBeGreaterThan(0.95);
-    expect(stays).toHaveLength(275);
+    expect(all).toHaveLength(275);
     const withCards = await throughHooks('MIMIC', resources, stays, Date.parse('2026-01-01'));
     expect(withCards['likely-diagnoses'].length).toBeGreaterThan(0.9 * stays.length);
     expect(withCards['code-audit'].length).toBeGreaterThan(0);

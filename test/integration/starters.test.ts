@@ -15,6 +15,7 @@ const PEERS = readFileSync(shippedPath('../shared/peers/held_out.jsonl'), 'utf8'
   .split('\n')
   .map((line) => JSON.parse(line));
 const peer = (task: string, name: string) => PEERS.find((row) => row.task === task && row.peer === name);
+const retraining = process.env.SHORT_CHECKS ? test.skip : test;
 const FIGURES = [
   ['recallAt10', 'recall_at_10'],
   ['newRecallAt10', 'new_recall_at_10'],
@@ -62,31 +63,39 @@ test("on a hospital's stays, the next-visit starter recalls at least what the pa
   expect(anyCategory.model.recallAt10).toBeGreaterThanOrEqual(anyCategory.ownHistory.recallAt10);
 });
 
-test("with no pretraining, the next-visit recipe still beats LightGBM's recall@10 and AUROCs", async () => {
-  await forechart('train', cohort('meps-visits'), '--task', 'next-visit', '--out', `${scratch}/next-visit`);
-  const [{ model }] = reportsIn(`${scratch}/next-visit`);
-  for (const [ours, theirs] of FIGURES.toSpliced(1, 1)) {
-    expect(model[ours]).toBeGreaterThan(peer('next-visit', 'lightgbm')[theirs]);
-  }
-}, 300_000);
+retraining(
+  "with no pretraining, the next-visit recipe still beats LightGBM's recall@10 and AUROCs",
+  async () => {
+    await forechart('train', cohort('meps-visits'), '--task', 'next-visit', '--out', `${scratch}/next-visit`);
+    const [{ model }] = reportsIn(`${scratch}/next-visit`);
+    for (const [ours, theirs] of FIGURES.toSpliced(1, 1)) {
+      expect(model[ours]).toBeGreaterThan(peer('next-visit', 'lightgbm')[theirs]);
+    }
+  },
+  300_000,
+);
 
-test('training code-audit by its recipe gives the figures of the shipped starter', async () => {
-  await forechart(
-    'train',
-    cohort('mimic-iv-demo'),
-    cohort('nhanes'),
-    '--task',
-    'code-audit',
-    '--out',
-    `${scratch}/audit`,
-  );
-  const figures = (dir: string): number[] => reportsIn(dir).flatMap(({ labels }) => labels.map((l: any) => l.auroc));
-  const shipped = figures(shippedPath('models/code-audit'));
-  expect(figures(`${scratch}/audit`)).toEqual(shipped.map((figure) => expect.closeTo(figure, 2)));
-  expect(shipped).toHaveLength(9);
-  const [diabetes, ckd, aki] = shipped;
-  expect((diabetes + ckd + aki) / 3).toBeGreaterThanOrEqual(0.936);
-}, 300_000);
+retraining(
+  'training code-audit by its recipe gives the figures of the shipped starter',
+  async () => {
+    await forechart(
+      'train',
+      cohort('mimic-iv-demo'),
+      cohort('nhanes'),
+      '--task',
+      'code-audit',
+      '--out',
+      `${scratch}/audit`,
+    );
+    const figures = (dir: string): number[] => reportsIn(dir).flatMap(({ labels }) => labels.map((l: any) => l.auroc));
+    const shipped = figures(shippedPath('models/code-audit'));
+    expect(figures(`${scratch}/audit`)).toEqual(shipped.map((figure) => expect.closeTo(figure, 2)));
+    expect(shipped).toHaveLength(9);
+    const [diabetes, ckd, aki] = shipped;
+    expect((diabetes + ckd + aki) / 3).toBeGreaterThanOrEqual(0.936);
+  },
+  300_000,
+);
 
 test('the code-audit starter is at least the best peer on nhanes, and expects as many cases as there are', async () => {
   const { labels } = evaluate('nhanes', '--task', 'code-audit');

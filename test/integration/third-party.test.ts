@@ -12,7 +12,7 @@ import { type RunningServer, startServer } from '../../src/server/server.js';
 import { launch, type Program, run } from '../demo/programs.js';
 
 const PAGE_SIZE = 10;
-const SYNTHEA_PATIENTS = 20;
+const SYNTHEA_PATIENTS = process.env.SHORT_CHECKS ? 6 : 20;
 
 const fixtures = loadFixtures(Date.now());
 const synthea = gunzipSync(readFileSync(shippedPath('../shared/records/synthea-fhir/bundles.ndjson.gz')))

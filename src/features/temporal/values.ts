@@ -3,7 +3,7 @@
 import { DAY_MS } from '../../platform/time.js';
 import { icd10cm } from '../../terminology/icd10cm.js';
 import { memoize } from '../../terminology/memo.js';
-import { bareCode, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
+import { bareCode, type EventKind, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
 import {
   type Attribute,
   type Declared,
@@ -97,9 +97,12 @@ function compile(feature: TemporalFeature, attribute: Attribute, [own, below]: r
 
 /** By the visits and diagnoses if it has any, since every hook reads those. An export may have more than a hook does. */
 function beginningOf(timeline: Timeline, at: number): number {
-  const diagnosis = timeline.events.find(({ kind, known }) => kind === 'diagnosis' && known <= at);
-  const first = firstRecordOf({ ...timeline, events: diagnosis ? [diagnosis] : [] }, at);
-  return first === Infinity ? firstRecordOf(timeline, at) : first;
+  const firstWith = (wanted: (kind: EventKind) => boolean): number => {
+    const event = timeline.events.find(({ kind, known }) => wanted(kind) && known <= at);
+    return firstRecordOf({ ...timeline, events: event ? [event] : [] }, at);
+  };
+  const first = firstWith((kind) => kind === 'diagnosis');
+  return first === Infinity ? firstWith((kind) => kind !== 'insurance') : first;
 }
 
 export function featureReader(
