@@ -83,12 +83,16 @@ export async function readChart(
   const { chart } = reader;
   const timeline = toTimeline(chart, { patientId: context.patientId, terminology, now, gaps: gapsOf(queries) });
 
+  const sources = new Map(queries.map((query) => [query, reader.sourcesOf(query)]));
+
   function timelineFor(service: Service): Timeline {
     const own = queries.filter(({ template }) => service.queries.some((query) => query.template === template));
-    const unasked = new Set(
-      queries.filter((query) => !own.includes(query)).flatMap((query) => reader.sourcesOf(query)),
-    );
-    if (unasked.size > 0) for (const source of own.flatMap((query) => reader.sourcesOf(query))) unasked.delete(source);
+    const others = queries.filter((query) => !own.includes(query) && sources.get(query)!.length > 0);
+    const unasked = new Set(others.flatMap((query) => sources.get(query)!));
+    for (const query of own) {
+      if (others.some(({ type }) => type === query.type))
+        for (const source of sources.get(query)!) unasked.delete(source);
+    }
     return {
       ...timeline,
       events: unasked.size > 0 ? timeline.events.filter(({ source = '' }) => !unasked.has(source)) : timeline.events,

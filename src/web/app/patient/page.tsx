@@ -17,6 +17,8 @@ import { Timeline } from './timeline.js';
 
 type Tab = 'findings' | 'timeline' | 'labs' | 'codes' | 'gaps';
 
+const HISTORY_DELAY_MS = 150;
+
 /** What calls for action comes first. */
 const SECTION_ORDER: Api.Section['kind'][] = ['warning', 'code-audit', 'next-visit', 'onset'];
 
@@ -48,10 +50,11 @@ function Case({ page, needsBanner, encounter, onEncounter, onRefresh }: CaseProp
   const encounterId = page.encounterId ?? sections.find((section) => section.encounterId)?.encounterId;
   const visit = timeline.visits.find(({ id }) => id === encounterId);
   const periods = useMemo(() => periodsOf(records, encounterId), []);
-  const history = useLoad(
-    (signal) => api<Api.RiskHistory>('api/patient/history', { query: { encounter }, signal }),
-    [],
-  );
+  // It reads the whole chart again, so it waits until this page is drawn.
+  const history = useLoad(async (signal) => {
+    await new Promise((drawn) => setTimeout(drawn, HISTORY_DELAY_MS));
+    return api<Api.RiskHistory>('api/patient/history', { query: { encounter }, signal });
+  }, []);
 
   const findings = sections.flatMap((section) => section.findings);
   const wanted = focus?.finding;
