@@ -1,5 +1,5 @@
 // The shapes of the answers. Those that an EHR gets are whole. Those for the browser app give their top level, and
-// views/app/api.ts has the rest.
+// views/app/api/ has the rest.
 
 import { z } from 'zod';
 
