@@ -19,6 +19,7 @@ const LAYERS = [
   'findings',
   'store',
   'views',
+  'services',
   'population',
   'server',
   'demo',

@@ -7,7 +7,7 @@ import { auditCodes } from '../dist/findings/audit/code-audit.js';
 import { parseConfig } from '../dist/platform/config.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { loadModel, modelOf } from '../dist/scoring/model.js';
-import { loadServices } from '../dist/server/services.js';
+import { loadServices } from '../dist/services/services.js';
 import { readCohort } from '../dist/sources/meds/meds.js';
 import { ownDiagnoses } from '../dist/tasks/code-audit.js';
 import { startEngine } from '../dist/tensor/engine.js';

@@ -7,7 +7,7 @@ import { writeWhole } from '../platform/files.js';
 import { parseAsOf, parseSpan } from '../platform/time.js';
 import { auditEach, findingLines, FINDINGS_HEADER } from '../population/audit.js';
 import type { Model } from '../scoring/model.js';
-import { loadServices } from '../server/services.js';
+import { loadServices } from '../services/services.js';
 import type { AuditRecord } from '../store/audit-record.js';
 import { Store } from '../store/store.js';
 import { clientId } from '../store/user.js';

@@ -4,7 +4,7 @@ import { type AnyBundle, readBundle } from '../bundle/read.js';
 import { isWarning, type WarningBundle } from '../bundle/warning.js';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
-import { modelFolders } from '../server/models.js';
+import { modelFolders } from '../services/models.js';
 
 export interface BundleOptions {
   readonly task?: string;

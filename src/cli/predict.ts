@@ -12,9 +12,9 @@ interface Options {
 
 async function predict(path: string, options: Options): Promise<void> {
   const { parseAsOf } = await import('../platform/time.js');
-  const { loadModels, terminologyOf } = await import('../server/models.js');
-  const { reviewChart } = await import('../server/review.js');
-  const { loadServices } = await import('../server/services.js');
+  const { loadModels, terminologyOf } = await import('../services/models.js');
+  const { reviewChart } = await import('../services/review.js');
+  const { loadServices } = await import('../services/services.js');
   const { readPatient } = await import('../sources/population/patient.js');
   const { startEngine } = await import('../tensor/engine.js');
   const { renderReview } = await import('../views/review.js');

@@ -5,7 +5,7 @@ import { isWarning } from '../bundle/warning.js';
 import type { Report, ReportOptions } from '../evaluation/evaluate.js';
 import { REPORT_FORMAT, type Validation, type ValidationReport } from '../evaluation/validation/report.js';
 import type { Config } from '../platform/config.js';
-import { serviceDefinitions } from '../server/services.js';
+import { serviceDefinitions } from '../services/services.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { bareCode } from '../timeline/timeline.js';
 import { describeToken } from '../views/tokens.js';

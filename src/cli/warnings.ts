@@ -5,8 +5,8 @@ import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import { listWarnings } from '../population/warnings.js';
-import { withReviews } from '../server/models.js';
-import { loadServices } from '../server/services.js';
+import { withReviews } from '../services/models.js';
+import { loadServices } from '../services/services.js';
 import type { Audit, AuditOptions } from './audit.js';
 import { refuse } from './recipe-flags.js';
 

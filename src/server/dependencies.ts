@@ -3,7 +3,7 @@ import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
 import type { SharedReads } from '../sources/fhir/shared-reads.js';
 import type { Store } from '../store/store.js';
-import type { Catalog } from './catalog.js';
+import type { Catalog } from '../services/catalog.js';
 import type { Metrics } from './ops/metrics.js';
 import type { Ticket, Traffic } from './ops/traffic.js';
 import type { Provider } from './smart/providers.js';

@@ -4,8 +4,8 @@ import type { Occasion } from '../../findings/finding.js';
 import { findVisit, latestVisit, type Timeline, type Visit } from '../../timeline/timeline.js';
 import type { Context, SectionDraft } from '../../views/app/draft.js';
 import { auditSection, likelySection, onsetSection, warningSection } from '../../views/app/sections.js';
-import { liveOccasion, reportsFor } from '../cards.js';
-import type { Service } from '../services.js';
+import { liveOccasion, reportsFor } from '../../services/cards.js';
+import type { Service } from '../../services/services.js';
 
 export interface Question extends Context {
   readonly encounterId?: string;

@@ -10,8 +10,8 @@ import { isResource, patientReferenceOf, targetOf } from '../../sources/fhir/ele
 import { type Context, isContextEncounter, type Query } from '../../sources/fhir/queries.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Gap, Timeline } from '../../timeline/timeline.js';
-import type { Catalog } from '../catalog.js';
-import { chartQueries, type Service } from '../services.js';
+import type { Catalog } from '../../services/catalog.js';
+import { chartQueries, type Service } from '../../services/services.js';
 import { coverageOf } from '../smart/scopes.js';
 import type { Session, Sessions } from '../smart/sessions.js';
 

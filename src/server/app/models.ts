@@ -6,8 +6,8 @@ import type * as Api from '../../views/app/api.js';
 import { validationOf } from '../../views/app/validation.js';
 import { OVERRIDE_REASONS } from '../../views/card.js';
 import { describeRule } from '../../views/rule-phrases.js';
-import type { Catalog } from '../catalog.js';
-import { inReadingOrder, kindOf, type Service } from '../services.js';
+import type { Catalog } from '../../services/catalog.js';
+import { inReadingOrder, kindOf, type Service } from '../../services/services.js';
 
 const serviceOf = (model: Model, { services }: Catalog): Service | undefined =>
   [...services.values()].find(({ models }) => models.includes(model));

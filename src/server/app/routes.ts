@@ -10,7 +10,7 @@ import type * as Api from '../../views/app/api.js';
 import { codeOf } from '../../views/app/draft.js';
 import { needs, signedIn, type UserResponse } from '../auth/user-jwt.js';
 import type { Dependencies } from '../dependencies.js';
-import { describeDrift } from '../drift.js';
+import { describeDrift } from '../../services/drift.js';
 import { addSignInRoutes } from '../smart/routes.js';
 import { Sessions } from '../smart/sessions.js';
 import { parse, periodQuery, whole } from '../worklist/requests.js';

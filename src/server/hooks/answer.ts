@@ -11,9 +11,9 @@ import { momentIn } from '../../sources/fhir/reading.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
-import { cardsFor, liveOccasion, type Said } from '../cards.js';
+import { cardsFor, liveOccasion, type Said } from '../../services/cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
-import type { Service } from '../services.js';
+import type { Service } from '../../services/services.js';
 import { type HookRequest, isClinician, isDischarge } from './request.js';
 
 export interface Answer extends Said {

@@ -1,9 +1,9 @@
 import { hash } from 'node:crypto';
 import type { CardRecord } from '../../store/store.js';
 import type { Card } from '../../views/card.js';
-import type { Said } from '../cards.js';
+import type { Said } from '../../services/cards.js';
 import type { Caller, Dependencies } from '../dependencies.js';
-import type { Service } from '../services.js';
+import type { Service } from '../../services/services.js';
 import { focusOf, withLink } from '../smart/card-links.js';
 import type { HookRequest } from './request.js';
 

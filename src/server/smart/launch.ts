@@ -9,7 +9,7 @@ import type * as Api from '../../views/app/api.js';
 import { claimedRoles, personOf } from '../auth/claims.js';
 import type { Dependencies } from '../dependencies.js';
 import { isClinician } from '../hooks/request.js';
-import { chartQueries } from '../services.js';
+import { chartQueries } from '../../services/services.js';
 import { followLink } from './card-links.js';
 import { findProvider, type Provider } from './providers.js';
 import { chartScopes } from './scopes.js';
