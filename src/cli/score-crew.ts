@@ -1,6 +1,5 @@
 // The threads of one machine that score a run's shards. This one is among them.
 
-import { availableParallelism, totalmem } from 'node:os';
 import pLimit from 'p-limit';
 import { Piscina } from 'piscina';
 import { type AnyBundle, readBundle } from '../bundle/read.js';
@@ -16,15 +15,8 @@ import { type Engine, startEngine } from '../tensor/engine.js';
 import type { Terminology } from '../terminology/terminology.js';
 import { loadSite, type Site } from './site.js';
 
-const BYTES_A_THREAD = 2 ** 29;
 /** Fewer do not repay the start of a thread. */
 const SHARDS_A_THREAD = 3;
-
-/** One a core, as far as the memory goes. */
-export function defaultThreads(): number {
-  const memory = Math.min(totalmem(), process.constrainedMemory() || Infinity);
-  return Math.max(1, Math.min(availableParallelism(), Math.floor(memory / BYTES_A_THREAD)));
-}
 
 export interface Loaded {
   readonly model: Model;

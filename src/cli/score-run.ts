@@ -22,7 +22,8 @@ import { assertDataDir, type BundleOptions, chooseBundle } from './bundles.js';
 import { assertNotBrought } from './outputs.js';
 import { withProgressBar } from './progress.js';
 import { printable, reportReading } from './reading.js';
-import { Crew, defaultThreads, type Loaded, loadForScoring } from './score-crew.js';
+import { defaultThreads } from '../platform/threads.js';
+import { Crew, type Loaded, loadForScoring } from './score-crew.js';
 import { siteDigest } from './site-digest.js';
 import { loadSite } from './site.js';
 

@@ -1,8 +1,11 @@
 import { Command } from 'commander';
+import { defaultThreads } from '../platform/threads.js';
 import type { DeviceChoice } from '../tensor/devices.js';
-import { deviceOption, portOption } from './options.js';
+import { deviceOption, parseCount, portOption } from './options.js';
 
 const MAX_UNWRITTEN_LOG_BYTES = 2 ** 24;
+/** The main thread, which takes and stores every call, would not keep more of them busy. */
+const MAX_DEFAULT_THREADS = 16;
 
 interface Options {
   port: number;
@@ -10,6 +13,7 @@ interface Options {
   config?: string;
   host: string;
   device: DeviceChoice;
+  threads?: number;
 }
 
 export function serveCommand(): Command {
@@ -19,8 +23,14 @@ export function serveCommand(): Command {
     .option('--data-dir <dir>', 'the folder for installed models and the SQLite database; optional with PostgreSQL')
     .option('--config <file>', 'the config file')
     .option('--host <address>', 'the address to listen on; any but loopback needs clients in the config', '127.0.0.1')
+    .option(
+      '--threads <count>',
+      `threads that read and score charts (default: one a core, up to ${MAX_DEFAULT_THREADS})`,
+      parseCount,
+    )
     .addOption(deviceOption())
-    .action(async ({ port, dataDir, config: path, host, device: wanted }: Options) => {
+    .action(async ({ port, dataDir, config: path, host, device: wanted, ...options }: Options) => {
+      const { threads = Math.min(defaultThreads(), MAX_DEFAULT_THREADS) } = options;
       const [{ pino }, { readConfig }, { startServer }, { chooseDevice }] = await Promise.all([
         import('pino'),
         import('../platform/config.js'),
@@ -35,8 +45,8 @@ export function serveCommand(): Command {
       );
       const config = readConfig(path);
       const { device, description } = await chooseDevice(wanted);
-      const server = await startServer({ config, dataDir, port, host, device, logger });
-      logger.info({ device: description }, `Forechart is listening on ${server.url}`);
+      const server = await startServer({ config, dataDir, port, host, device, threads, logger });
+      logger.info({ device: description, threads }, `Forechart is listening on ${server.url}`);
       const signal = await new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       logger.info({ signal }, 'Forechart is finishing the requests under way');
       await server.close();

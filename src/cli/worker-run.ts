@@ -8,7 +8,8 @@ import { ForechartError } from '../platform/errors.js';
 import { type Job, jobPath, readOwn, resultPath, type Task } from '../population/job.js';
 import { connect, serveQueue } from '../population/queue.js';
 import type { DeviceChoice } from '../tensor/devices.js';
-import { Crew, defaultThreads, openRun } from './score-crew.js';
+import { defaultThreads } from '../platform/threads.js';
+import { Crew, openRun } from './score-crew.js';
 import { siteDigest } from './site-digest.js';
 import { loadSite } from './site.js';
 

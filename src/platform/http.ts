@@ -8,6 +8,8 @@ const FIRST_BACKOFF_MS = 50;
 export const WORTH_RETRYING = new Set([429, 502, 503, 504]);
 export const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 
+export const OUT_OF_TIME = 'the server did not answer in time';
+
 /** Why a read failed, as a clause that is fit for a card: it holds no URL, token or body. */
 export class ReadFailure extends Error {
   constructor(
@@ -35,16 +37,22 @@ export function retryAfterMs(header: string | null | undefined): number {
   return (/^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now()) || 0;
 }
 
-async function readJson(response: Response): Promise<unknown> {
+async function readBytes(response: Response): Promise<Uint8Array> {
+  const chunks: Uint8Array[] = [];
   let bytes = 0;
-  const limit = new TransformStream<Uint8Array, Uint8Array>({
-    transform(chunk, controller) {
-      bytes += chunk.length;
-      if (bytes > MAX_BODY_BYTES) throw new ReadFailure('the server sent a page of more than 50 MB');
-      controller.enqueue(chunk);
-    },
-  });
-  return new Response(response.body?.pipeThrough(limit)).json();
+  for await (const chunk of (response.body ?? []) as AsyncIterable<Uint8Array>) {
+    if ((bytes += chunk.length) > MAX_BODY_BYTES) throw new ReadFailure('the server sent a page of more than 50 MB');
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export function parseAnswer(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(new TextDecoder().decode(bytes));
+  } catch {
+    throw new ReadFailure('the server did not send JSON');
+  }
 }
 
 function send(url: URL, { base, headers, signal }: Remote, body?: URLSearchParams): Promise<Response> {
@@ -52,12 +60,12 @@ function send(url: URL, { base, headers, signal }: Remote, body?: URLSearchParam
   return fetch(url, { method: body ? 'POST' : 'GET', body, headers, signal, redirect: 'manual' });
 }
 
-async function follow(start: URL, remote: Remote): Promise<unknown> {
+async function follow(start: URL, remote: Remote): Promise<Uint8Array> {
   const { deadline, signal } = remote;
   let url = start;
   for (let attempt = 1, redirects = 0; ;) {
     const response = await send(url, remote);
-    if (response.ok) return readJson(response);
+    if (response.ok) return readBytes(response);
     await response.body?.cancel();
 
     const location = response.headers.get('location');
@@ -78,22 +86,24 @@ async function withReadFailures<T>(remote: Remote, work: () => Promise<T>): Prom
     return await work();
   } catch (error) {
     if (error instanceof ReadFailure) throw error;
-    if (remote.signal.aborted) throw new ReadFailure('the server did not answer in time');
-    const notJson = (error as Error).name === 'SyntaxError';
-    throw new ReadFailure(notJson ? 'the server did not send JSON' : 'the connection failed');
+    throw new ReadFailure(remote.signal.aborted ? OUT_OF_TIME : 'the connection failed');
   }
 }
 
-/** GETs a JSON document, through redirects and throttling. Every way to fail is a `ReadFailure`. */
-export function getJson(url: URL, remote: Remote): Promise<unknown> {
+/** GETs a document, through redirects and throttling. Every way to fail is a `ReadFailure`. */
+export function getBytes(url: URL, remote: Remote): Promise<Uint8Array> {
   return withReadFailures(remote, () => follow(url, remote));
+}
+
+export async function getJson(url: URL, remote: Remote): Promise<unknown> {
+  return parseAnswer(await getBytes(url, remote));
 }
 
 /** POSTs a form, once and through no redirect, since it may hold a secret or a code that works once. */
 export function postForm(url: URL, form: URLSearchParams, remote: Remote): Promise<{ status: number; body: unknown }> {
   return withReadFailures(remote, async () => {
     const response = await send(url, remote, form);
-    const body = readJson(response);
+    const body = readBytes(response).then(parseAnswer);
     return { status: response.status, body: await (response.ok ? body : body.catch(() => undefined)) };
   });
 }

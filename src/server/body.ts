@@ -1,27 +1,31 @@
+import { MIMEType } from 'node:util';
 import express, { type NextFunction, type Request, type Response } from 'express';
 import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
 import { MAX_BODY_BYTES } from '../platform/http.js';
 import type { Locals } from './dependencies.js';
-import { overloaded, type Ticket } from './ops/traffic.js';
+import { type Body, parseBody } from './json.js';
+import type { Ticket } from './ops/traffic.js';
+import { overloaded } from './outcomes.js';
 
 const MB = 1024 * 1024;
 /** So much of each body is always taken, so that large charts cannot crowd out small ones. */
 const UNCOUNTED_BYTES = 256 * 1024;
 const MAX_INFLATING = 4;
+const CHARSET = /^utf-(?:8|16|16le|16be)$/i;
+
+type Middleware = (request: Request<object>, response: Response, next: NextFunction) => void;
 
 /** Makes room for a body of this size. False if there is none. */
 type Grow = (size: number) => boolean;
 
-/** The parser's own messages quote the body, which is patient data. */
 function explain(error: unknown, limit: number): ForechartError {
-  const { status, type } = error as { status?: number; type?: string };
+  const { status } = error as { status?: number };
   const size = limit >= MB ? `${limit / MB} MB` : `${limit / 1024} kB`;
   if (status === 413) return new ForechartError('too-large', `The body is too large: the limit is ${size}.`);
   if (status === 415)
     return new ForechartError('unsupported-media-type', 'The charset or content encoding is not supported.');
-  const cause = type === 'entity.parse.failed' ? 'is not a valid JSON object' : 'could not be read to its end';
-  return new ForechartError('invalid-input', `The body ${cause}.`);
+  return new ForechartError('invalid-input', 'The body could not be read to its end.');
 }
 
 /**
@@ -44,12 +48,10 @@ function holdRoom(request: Request<object>, ticket: Ticket | undefined, limit: n
   return grow;
 }
 
-/** Parses a JSON body. Demanding its type also keeps out the posts that any web page may send with no preflight. */
-export function jsonBodyUpTo(
-  limit: number,
-): (request: Request<object>, response: Response, next: NextFunction) => void {
+/** Makes `request.body` a `Body`. Demanding its type also keeps out the posts that any web page may send with no preflight. */
+function unparsedBodyUpTo(limit: number): Middleware {
   const rooms = new WeakMap<object, Grow>();
-  const parse = express.json({
+  const parse = express.raw({
     limit,
     type: ['application/json', 'application/*+json'],
     verify(request, _response, { length }) {
@@ -69,9 +71,14 @@ export function jsonBodyUpTo(
     rooms.set(request, grow);
     parse(request, response, (error?: unknown) => {
       if (error) return settle(error instanceof ForechartError ? error : explain(error, limit));
-      if (request.body !== undefined) return settle();
+      const bytes = request.body as Buffer | undefined;
+      if (bytes?.length) {
+        const charset = new MIMEType(request.headers['content-type']!).params.get('charset') ?? 'utf-8';
+        request.body = { bytes, charset } satisfies Body;
+        return settle(CHARSET.test(charset) ? undefined : explain({ status: 415 }, limit));
+      }
       settle(
-        request.is('*/*') === null || request.headers['content-length'] === '0'
+        bytes || request.is('*/*') === null || request.headers['content-length'] === '0'
           ? new ForechartError('invalid-input', 'The request has no body.')
           : new ForechartError('unsupported-media-type', 'Send the body with "Content-Type: application/json".'),
       );
@@ -92,5 +99,22 @@ export function jsonBodyUpTo(
   };
 }
 
+/** Reads and parses a JSON body. */
+export function jsonBodyUpTo(limit: number): Middleware {
+  const read = unparsedBodyUpTo(limit);
+  return (request, response, next) =>
+    read(request, response, (error?: unknown) => {
+      if (error) return next(error);
+      try {
+        request.body = parseBody(request.body as Body);
+      } catch (invalid) {
+        return next(invalid);
+      }
+      next();
+    });
+}
+
+/** A chart is parsed on the thread that scores it. */
+export const chartBody = unparsedBodyUpTo(MAX_BODY_BYTES);
 export const jsonBody = jsonBodyUpTo(MAX_BODY_BYTES);
 export const smallJsonBody = jsonBodyUpTo(64 * 1024);

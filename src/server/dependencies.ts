@@ -1,12 +1,12 @@
 import type { Logger } from 'pino';
 import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
-import type { SharedReads } from '../sources/fhir/shared-reads.js';
 import type { Store } from '../store/store.js';
 import type { Catalog } from '../services/catalog.js';
 import type { Metrics } from './ops/metrics.js';
 import type { Ticket, Traffic } from './ops/traffic.js';
 import type { Provider } from './smart/providers.js';
+import type { Dispatcher } from './work/dispatcher.js';
 
 /** What the routes work with. */
 export interface Dependencies {
@@ -18,7 +18,7 @@ export interface Dependencies {
   /** The folder of the built pages. */
   readonly webDir: string;
   readonly store: Store;
-  readonly reads: SharedReads;
+  readonly dispatcher: Dispatcher;
   readonly clock: Clock;
   readonly logger: Logger;
   readonly metrics: Metrics;

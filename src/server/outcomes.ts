@@ -43,6 +43,9 @@ export class TryLater extends ForechartError {
   }
 }
 
+export const overloaded = (): TryLater =>
+  new TryLater('overloaded', 'Forechart has more work than it can take. Try again in a moment.');
+
 function recognise(thrown: unknown): unknown {
   if (thrown instanceof URIError) return new ForechartError('invalid-input', 'The URL is malformed.');
   const outage = outageOf(thrown);

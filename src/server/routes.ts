@@ -4,7 +4,7 @@ import { addAppRoutes } from './app/routes.js';
 import { clientJwt } from './auth/client-jwt.js';
 import { localOnly } from './auth/local-only.js';
 import { allowOrigins } from './auth/origins.js';
-import { jsonBody } from './body.js';
+import { chartBody } from './body.js';
 import type { Dependencies, Locals } from './dependencies.js';
 import { addHookRoutes } from './hooks/routes.js';
 import { limitClients } from './ops/rate-limits.js';
@@ -47,7 +47,7 @@ export function createApp(dependencies: Dependencies): Express {
     });
   }
   addHookRoutes(app, dependencies);
-  app.post(['/fhir/$predict', '/fhir/%24predict'], jsonBody, predict(dependencies));
+  app.post(['/fhir/$predict', '/fhir/%24predict'], chartBody, predict(dependencies));
 
   app.use(() => {
     const routes = 'GET /cds-services, POST /cds-services/{id}, POST /cds-services/{id}/feedback, POST /fhir/$predict';

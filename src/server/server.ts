@@ -8,8 +8,7 @@ import { shippedPath } from '../platform/paths.js';
 import type { Clock } from '../platform/time.js';
 import { isLoopbackHost } from '../platform/urls.js';
 import { siteEnvironment } from '../sources/environment/load.js';
-import { loadSiteTerminology } from '../sources/fhir/concept-map.js';
-import { SharedReads } from '../sources/fhir/shared-reads.js';
+import { readSiteData, siteTerminologyOf } from '../sources/fhir/concept-map.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
@@ -21,6 +20,7 @@ import { watchRetention } from './ops/retention.js';
 import { Traffic } from './ops/traffic.js';
 import { createApp } from './routes.js';
 import { loadProviders } from './smart/providers.js';
+import { Dispatcher } from './work/dispatcher.js';
 
 /** Longer than the 60 s after which most load balancers drop an idle connection, so that they close it first. */
 const KEEP_ALIVE_MS = 75_000;
@@ -36,6 +36,8 @@ export interface ServerOptions {
   readonly host?: string;
   /** The CPU by default. */
   readonly device?: Device;
+  /** How many read and score charts, beside the main thread. None by default. */
+  readonly threads?: number;
   readonly clock?: Clock;
   readonly logger?: Logger;
   /** The folder of the built pages. `dist/web` by default. */
@@ -62,7 +64,8 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
   const { webDir = shippedPath('dist', 'web') } = options;
   const metricsToken = config.metrics.token && readSecret(config.metrics.token, 'metrics.token');
   const providers = await loadProviders(config, clock);
-  const terminology = loadSiteTerminology(config.terminology);
+  const siteData = readSiteData(config.terminology);
+  const terminology = siteTerminologyOf(siteData);
   const environment = siteEnvironment(config, { onReloadError: ({ message }) => logger.error(message) });
   // An idle engine holds nothing open, so a failure below need not close it.
   const engine = startEngine({ device: options.device ?? 'cpu' });
@@ -74,8 +77,19 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
   const metrics = new Metrics();
   const traffic = new Traffic(config.limits, metrics, logger);
   const catalog = models.current;
+  const setup = {
+    config: { environment: config.environment, limits: config.limits },
+    terminology: siteData,
+    device: engine.device,
+  };
+  const dispatcher = new Dispatcher(options.threads ?? 0, config.deadlineMs, metrics, {
+    setup,
+    engine,
+    catalog,
+    logger,
+  });
   const dependencies = {
-    reads: new SharedReads(),
+    dispatcher,
     config,
     catalog,
     providers,
@@ -94,6 +108,7 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
     store,
     traffic,
     async close() {
+      await dispatcher.close();
       await stopRetention();
       await models.close();
       await stopDrift();

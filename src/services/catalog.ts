@@ -7,8 +7,18 @@ import type { Clock } from '../platform/time.js';
 import type { Environment } from '../sources/environment/environment.js';
 import type { Engine } from '../tensor/engine.js';
 import type { Terminology } from '../terminology/terminology.js';
-import { assertScores, loadModels, loadTask, modelFolders, type Models, terminologyOf, withReviews } from './models.js';
-import { loadServices, type Service } from './services.js';
+import {
+  assertScores,
+  loadModels,
+  loadTask,
+  modelFolders,
+  type Models,
+  type ServedModel,
+  servedModelOf,
+  terminologyOf,
+  withReviews,
+} from './models.js';
+import { type Definitions, type Service, serviceDefinitions, servicesOf } from './services.js';
 
 /** Polling, since a folder that replicas share sends no events. */
 const LOOK_EVERY_MS = 1000;
@@ -17,8 +27,14 @@ const RETRY_AFTER_MS = 60_000;
 /** It never changes, so a call that took it finishes on the models that it began with. */
 export interface Catalog {
   readonly models: Models;
+  readonly definitions: Definitions;
   readonly services: ReadonlyMap<string, Service>;
   readonly terminology: Terminology;
+}
+
+/** All that another thread needs to make the same catalog. */
+export interface CatalogData extends Pick<Catalog, 'definitions'> {
+  readonly models: readonly Pick<ServedModel, 'bundle' | 'reviews'>[];
 }
 
 interface Options {
@@ -29,6 +45,29 @@ interface Options {
   readonly terminology: Terminology;
   readonly clock: Clock;
   readonly logger: Logger;
+}
+
+function catalogOf(definitions: Definitions, models: Models, terminology: Terminology): Catalog {
+  return {
+    models,
+    definitions,
+    services: servicesOf(definitions, models),
+    terminology: terminologyOf(models, terminology),
+  };
+}
+
+export function dataOf({ definitions, models }: Catalog): CatalogData {
+  return { definitions, models: [...models.values()].map(({ bundle, reviews }) => ({ bundle, reviews })) };
+}
+
+export async function catalogFrom(
+  data: CatalogData,
+  options: Pick<Options, 'engine' | 'environment' | 'terminology'>,
+): Promise<Catalog> {
+  const models = new Map<string, ServedModel>();
+  for (const { bundle, reviews } of data.models)
+    models.set(bundle.description.task, { ...(await servedModelOf(bundle, options)), reviews });
+  return catalogOf(data.definitions, models, options.terminology);
 }
 
 /** By task: its bundle, and a text that changes when that or its rule sheet does. */
@@ -46,14 +85,10 @@ function sourcesOf({ config, dataDir }: Options): Sources {
 export async function watchCatalog(
   options: Options,
 ): Promise<{ current(this: void): Catalog; close(): Promise<void> }> {
-  const { config, engine, environment, dataDir, logger } = options;
-  const catalogOf = (models: Models): Catalog => ({
-    models,
-    services: loadServices(config, models),
-    terminology: terminologyOf(models, options.terminology),
-  });
+  const { config, engine, environment, dataDir, terminology, logger } = options;
+  const definitions = serviceDefinitions(config);
   const loaded = sourcesOf(options);
-  let catalog = catalogOf(await loadModels(config, engine, environment, dataDir));
+  let catalog = catalogOf(definitions, await loadModels(config, engine, environment, dataDir), terminology);
   let lastSeen = new Map(loaded);
   const failedAt = new Map<string, number>();
 
@@ -66,7 +101,7 @@ export async function watchCatalog(
       models.set(task, await withReviews(model, config));
     }
     const [from, to] = [catalog.models, models].map((all) => all.get(task)?.version);
-    catalog = catalogOf(models);
+    catalog = catalogOf(definitions, models, terminology);
     logger.info({ task, from, to }, from === to ? 'Reloaded a model and its rules' : 'Changed a model');
   }
 

@@ -1,7 +1,8 @@
 import type { Logger } from 'pino';
-import { callProfileOf, driftOf, LIMITS, profileOf, referenceIn } from '../evaluation/drift.js';
+import { callProfileOf, driftOf, LIMITS, type Profile, profileOf, referenceIn } from '../evaluation/drift.js';
 import { groupBy } from '../platform/groups.js';
 import { type Clock, isoDate } from '../platform/time.js';
+import type { Subject } from '../store/drift-counts.js';
 import type { Store } from '../store/store.js';
 import type { User } from '../store/user.js';
 import type { Timeline } from '../timeline/timeline.js';
@@ -13,12 +14,17 @@ import type { ServedModel } from './models.js';
 const FLUSH_EVERY_MS = 10_000;
 const FLUSHES_PER_CHECK = 60;
 
-/** Counts a hook's call for each model that scored it. Nothing is written on the call's time. */
-export function countCall(store: Store, client: string, now: number, timeline: Timeline, { scored = [] }: Said): void {
-  for (const { model, scores, at, hasFinding } of scored) {
-    const profile = { ...profileOf(model, timeline, at, scores), ...callProfileOf(timeline, hasFinding) };
-    store.drift.add({ client, task: model.task, version: model.version, day: isoDate(now) }, profile);
-  }
+/** What a hook's call adds to the counts of each model that scored it. */
+export function profilesOf(
+  client: string,
+  now: number,
+  timeline: Timeline,
+  { scored = [] }: Said,
+): [Subject, Profile][] {
+  return scored.map(({ model, scores, at, hasFinding }) => [
+    { client, task: model.task, version: model.version, day: isoDate(now) },
+    Object.assign(profileOf(model, timeline, at, scores), callProfileOf(timeline, hasFinding)),
+  ]);
 }
 
 /** For the clients that the user may see; or with no user, for all. */

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILES } from '../bundle/format.js';
 import { installedFolders } from '../bundle/installed.js';
-import { readBundle, readMetrics } from '../bundle/read.js';
+import { type AnyBundle, readBundle, readMetrics } from '../bundle/read.js';
 import { terminologyFor } from '../features/temporal/declared.js';
 import type { SiteModel } from '../findings/finding.js';
 import type { Config } from '../platform/config.js';
@@ -19,6 +19,7 @@ import { assertUnedited } from '../views/rule-sheet.js';
 
 /** A model, with what its bundle said when it was loaded. */
 export interface ServedModel extends SiteModel {
+  readonly bundle: AnyBundle & { readonly version: string };
   readonly card?: string;
   readonly metrics?: unknown;
 }
@@ -45,19 +46,27 @@ export function modelFolders({ models }: Config, dataDir?: string): Map<string, 
   return folders;
 }
 
-/** Throws unless the bundle is whole, is for the task, and has what it reads. */
-export async function loadTask(
-  task: string,
-  dir: string,
-  { engine, environment }: { readonly engine: Engine; readonly environment: Environment },
+interface Resources {
+  readonly engine: Engine;
+  readonly environment: Environment;
+}
+
+export async function servedModelOf(
+  bundle: ServedModel['bundle'],
+  { engine, environment }: Resources,
 ): Promise<ServedModel> {
-  const bundle = readBundle(dir);
   const { description, version } = bundle;
+  return { ...(await modelOf(bundle, engine, environment)), bundle, version, recalibrated: description.recalibrated };
+}
+
+/** Throws unless the bundle is whole, is for the task, and has what it reads. */
+export async function loadTask(task: string, dir: string, resources: Resources): Promise<ServedModel> {
+  const bundle = readBundle(dir);
+  const { description } = bundle;
   if (description.task !== task)
     throw new ForechartError('invalid-config', `models.${task} is a bundle for the task ${description.task}.`);
   const card = existsSync(join(dir, FILES.card)) ? readFileSync(join(dir, FILES.card), 'utf8') : undefined;
-  const model = await modelOf(bundle, engine, environment);
-  return { ...model, version, recalibrated: description.recalibrated, card, metrics: readMetrics(dir) };
+  return { ...(await servedModelOf(bundle, resources)), card, metrics: readMetrics(dir) };
 }
 
 /** Throws unless it gives a chart probabilities. */

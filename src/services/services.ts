@@ -13,7 +13,9 @@ import { shippedPath } from '../platform/paths.js';
 import { readJsonFile, validate } from '../platform/validate.js';
 import type { Model } from '../scoring/model.js';
 import { isUsableTemplate, type Query, queryOf } from '../sources/fhir/queries.js';
-import type { Models } from './models.js';
+
+/** By task. */
+type Models = ReadonlyMap<string, Model>;
 
 const HOOKS = ['patient-view', 'encounter-start', 'encounter-discharge'] as const;
 
@@ -75,7 +77,11 @@ const definitionSchema = z
     message: 'cannot be switched off: every chart would look normal',
   });
 
-export type Service = z.output<typeof definitionSchema> & {
+type Definition = z.output<typeof definitionSchema>;
+/** By id. */
+export type Definitions = ReadonlyMap<string, Definition>;
+
+export type Service = Definition & {
   readonly id: string;
   /** The task's model, or for `onset` and `warning` every model of that kind. */
   readonly models: readonly Model[];
@@ -90,7 +96,7 @@ export function kindOf({ onset, warning, audit }: Model): Service['task'] {
   return onset ? 'onset' : warning ? 'warning' : audit ? 'code-audit' : 'next-visit';
 }
 
-function assemble(id: string, definition: z.output<typeof definitionSchema>, all: Models): Service {
+function assemble(id: string, definition: Definition, all: Models): Service {
   const models = [...all.values()].filter((model) => kindOf(model) === definition.task);
   const lookbacks = models.map(lookbackOf);
   // The audit's criteria read all that it asks for. Otherwise, data that no model reads is not moved.
@@ -127,8 +133,8 @@ function overlay(file: Settings = {}, changes: Settings = {}): Settings {
   return { ...file, ...Object.fromEntries(merged) };
 }
 
-/** By id: one for each file in cds-services/, named after it, with the config's changes. */
-export function serviceDefinitions(config: Config): Map<string, z.output<typeof definitionSchema>> {
+/** One for each file in cds-services/, named after it, with the config's changes. */
+export function serviceDefinitions(config: Config): Definitions {
   const files = readdirSync(shippedPath('cds-services')).filter((name) => /^[\w-]+\.json$/.test(name));
   const ids = files.map((name) => basename(name, '.json')).sort();
   const unknown = Object.keys(config.services).find((id) => !ids.includes(id));
@@ -156,9 +162,13 @@ export function serviceDefinitions(config: Config): Map<string, z.output<typeof 
 }
 
 /** The services that have a model. */
-export function loadServices(config: Config, models: Models): ReadonlyMap<string, Service> {
-  const services = [...serviceDefinitions(config)].map(([id, definition]) => assemble(id, definition, models));
+export function servicesOf(definitions: Definitions, models: Models): ReadonlyMap<string, Service> {
+  const services = [...definitions].map(([id, definition]) => assemble(id, definition, models));
   return new Map(services.filter(({ models }) => models.length > 0).map((service) => [service.id, service]));
+}
+
+export function loadServices(config: Config, models: Models): ReadonlyMap<string, Service> {
+  return servicesOf(serviceDefinitions(config), models);
 }
 
 const ORDER: readonly Service['task'][] = ['next-visit', 'onset', 'warning', 'code-audit'];

@@ -66,7 +66,7 @@ export class AccessLog {
 
   /** Newest first: all access to the data that the user may see, and what their issuer's users did besides. */
   async list(user: User, query: AccessQuery, now: number): Promise<AccessEntry[]> {
-    const rows = await this.database.db
+    const rows = await this.database.scans
       .selectFrom('access_log')
       .selectAll()
       .where((eb) => eb.or([visibleTo(user, 'client'), eb('client', 'is', null).and('user_issuer', '=', user.issuer)]))

@@ -1,10 +1,11 @@
 // Keeps `card_counts`, the daily sums of `cards` and `feedback`, so that no report has to read every card.
 
-import { addCounts } from './daily-counts.js';
+import { counterOf } from './daily-counts.js';
 import type { Database, Db } from './database.js';
 import type { Tables } from './tables.js';
 
 const CARDS_PER_READ = 5000;
+const addCounts = counterOf('card_counts');
 
 const COLUMNS = ['uuid', 'created_at', 'client', 'service', 'delivery', 'findings'] as const;
 type Card = Pick<Tables['cards'], (typeof COLUMNS)[number]>;
@@ -40,8 +41,8 @@ class Changes {
     if (verdict && card.delivery === 'shown') this.add(card, verdict.outcome, verdict.reason, step);
   }
 
-  write(db: Db): Promise<void> {
-    return addCounts(db, 'card_counts', this.#counts);
+  write(db: Db): Promise<unknown> {
+    return addCounts(db, this.#counts);
   }
 }
 

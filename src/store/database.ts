@@ -27,11 +27,15 @@ export interface Page {
 /** All that differs between SQLite and PostgreSQL. */
 export interface Database {
   readonly db: Db;
+  /** For reads that go through many rows, which must not hold up the hooks. It sees what has been committed. */
+  readonly scans: Db;
   /** Runs `work` in one transaction. It must use the connection that it is given: SQLite has no other. */
   write<T>(options: WriteOptions, work: (db: Db) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
 }
 
-const withoutNul = (value: unknown): unknown => (typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value);
+export const withoutNul = (value: unknown): unknown =>
+  typeof value === 'string' ? value.replaceAll('\0', '\uFFFD') : value;
 
 class NulReplacer extends OperationNodeTransformer {
   protected override transformValue(node: ValueNode): ValueNode {

@@ -63,6 +63,8 @@ export async function openPostgres(url: string): Promise<Database> {
   const db = connect(url, SILENCE_TIMEOUT_MS);
   return {
     db,
+    scans: db,
+    close: () => db.destroy(),
     write: (options, work) =>
       db
         .transaction()

@@ -2,10 +2,12 @@
 
 import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { InsertObject } from 'kysely';
 import { stratumOf } from '../evaluation/review-design.js';
 import type { AuditRecord, WorklistFinding } from './audit-record.js';
 import { type Database, type Db, slices } from './database.js';
 import { closureAfter, decisionAfterRepeat, type HistoryAction } from './finding-states.js';
+import { prepared } from './prepared.js';
 import type { Tables } from './tables.js';
 
 /** SQLite's writers poll for its lock. Short transactions with gaps between them let a hook in another process in. */
@@ -24,15 +26,16 @@ export type FindingDetails = WorklistFinding & { readonly modelVersion: string }
 
 type FindingRow = Tables['findings'];
 
-interface Audit {
+export interface Audit {
   readonly record: AuditRecord;
   readonly encounter: Tables['encounters'];
   readonly at: string;
 }
 
-const digestOf = (value: unknown): string => hash('sha256', JSON.stringify(value)).slice(0, 32);
+const digestOfJson = (json: string): string => hash('sha256', json).slice(0, 32);
+const digestOf = (value: unknown): string => digestOfJson(JSON.stringify(value));
 
-function auditOf(client: string, record: AuditRecord, now: number): Audit {
+export function auditOf(client: string, record: AuditRecord, now: number): Audit {
   const encounter = {
     id: digestOf([client, record.patientId, record.encounterId]),
     client,
@@ -45,18 +48,46 @@ function auditOf(client: string, record: AuditRecord, now: number): Audit {
   return { record, encounter, at: new Date(now).toISOString() };
 }
 
+const encountersOf = prepared((db, [encounter]: readonly Tables['encounters'][]) =>
+  db.selectFrom('encounters').select(['digest', 'codes']).where('id', '=', encounter!.id),
+);
+const insertEncounters = prepared<Tables['encounters']>((db, rows) => db.insertInto('encounters').values(rows));
+const insertFindings = prepared<FindingRow>((db, rows) => db.insertInto('findings').values(rows));
+const insertHistory = prepared<InsertObject<Tables, 'finding_history'>>((db, rows) =>
+  db.insertInto('finding_history').values(rows),
+);
+const putDetails = prepared<Tables['finding_details']>((db, rows) =>
+  db
+    .insertInto('finding_details')
+    .values(rows)
+    .onConflict((conflict) => conflict.column('id').doUpdateSet((eb) => ({ details: eb.ref('excluded.details') }))),
+);
+const putComparisons = prepared<Tables['comparisons']>((db, rows) =>
+  db
+    .insertInto('comparisons')
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(['encounter', 'code']).doUpdateSet((eb) => ({
+        name: eb.ref('excluded.name'),
+        probability: eb.ref('excluded.probability'),
+        stratum: eb.ref('excluded.stratum'),
+        facts: eb.ref('excluded.facts'),
+      })),
+    ),
+);
+
 async function save(db: Db, row: FindingRow, action: HistoryAction): Promise<void> {
   const { id, version, updated_at: at, kind, rule } = row;
-  if (action === 'raised') await db.insertInto('findings').values(row).execute();
+  if (action === 'raised') await insertFindings(db, [row]);
   else await db.updateTable('findings').set(row).where('id', '=', id).execute();
-  await db.insertInto('finding_history').values({ finding: id, version, at, action, kind, rule, stands: 0 }).execute();
+  await insertHistory(db, [{ finding: id, version, at, action, kind, rule, stands: 0 }]);
 }
 
 /** Adds or updates a finding. False if it is stored just as it is. */
 async function raise(db: Db, audit: Audit, finding: WorklistFinding, stored?: FindingRow): Promise<boolean> {
   const { record, encounter, at } = audit;
-  const details: FindingDetails = { ...finding, modelVersion: record.modelVersion };
-  const digest = digestOf(details);
+  const details = JSON.stringify({ ...finding, modelVersion: record.modelVersion } satisfies FindingDetails);
+  const digest = digestOfJson(details);
   if (stored?.digest === digest && stored.closure === null) return false;
 
   const { key, kind, rule, code, priority } = finding;
@@ -68,17 +99,12 @@ async function raise(db: Db, audit: Audit, finding: WorklistFinding, stored?: Fi
     ...{ version: (stored?.version ?? 0) + 1, created_at: stored?.created_at ?? at, updated_at: at },
   };
   await save(db, row, !stored ? 'raised' : stored.state === row.state ? 'updated' : 'reopened');
-  await db
-    .insertInto('finding_details')
-    .values({ id: row.id, details: JSON.stringify(details) })
-    .onConflict((conflict) => conflict.column('id').doUpdateSet((eb) => ({ details: eb.ref('excluded.details') })))
-    .execute();
+  await putDetails(db, [{ id: row.id, details }]);
   return true;
 }
 
-async function saveFindings(db: Db, audit: Audit, changes: Changes): Promise<void> {
+async function saveFindings(db: Db, audit: Audit, rows: readonly FindingRow[], changes: Changes): Promise<void> {
   const { record, encounter, at } = audit;
-  const rows = await db.selectFrom('findings').selectAll().where('encounter', '=', encounter.id).execute();
   const stored = new Map(rows.map((row) => [row.key, row]));
   const raised = new Map(record.findings.map((finding) => [finding.key, finding]));
   for (const key of record.settled) raised.delete(key);
@@ -98,33 +124,31 @@ async function saveFindings(db: Db, audit: Audit, changes: Changes): Promise<voi
   }
 }
 
-/** An audit that saw only part of the chart keeps the comparisons that it could not make, unless the codes changed. */
-async function saveComparisons(db: Db, { record, encounter }: Audit, codesChanged: boolean): Promise<void> {
+/** Replaces an earlier audit's encounter, and gives its findings. */
+async function revise(db: Db, { record, encounter }: Audit, storedCodes: string | null): Promise<FindingRow[]> {
+  const { id, encounter_at, digest } = encounter;
+  const codes = encounter.codes ?? storedCodes;
+  await db.updateTable('encounters').set({ encounter_at, digest, codes }).where('id', '=', id).execute();
+  // An audit that saw only part of the chart keeps the comparisons that it could not make, unless the codes changed.
   const partial = record.codes === undefined || record.undecided === 'all' || record.undecided.length > 0;
-  if (codesChanged || !partial) await db.deleteFrom('comparisons').where('encounter', '=', encounter.id).execute();
-  for (const { code, name, probability, opinion, coded, facts } of record.comparisons) {
-    const row = { name, probability, stratum: stratumOf(opinion, coded), facts: JSON.stringify(facts) };
-    await db
-      .insertInto('comparisons')
-      .values({ encounter: encounter.id, code, ...row })
-      .onConflict((conflict) => conflict.columns(['encounter', 'code']).doUpdateSet(row))
-      .execute();
-  }
+  if (codes !== storedCodes || !partial) await db.deleteFrom('comparisons').where('encounter', '=', id).execute();
+  return db.selectFrom('findings').selectAll().where('encounter', '=', id).execute();
 }
 
-function storedEncounter(db: Db, id: string): Promise<{ digest: string; codes: string | null } | undefined> {
-  return db.selectFrom('encounters').select(['digest', 'codes']).where('id', '=', id).executeTakeFirst();
-}
+const noChanges = (): Changes => ({ added: 0, updated: 0, closed: 0 });
 
-async function apply(db: Db, audit: Audit, changes: Changes): Promise<void> {
-  const { id, encounter_at, digest } = audit.encounter;
-  const stored = await storedEncounter(db, id);
-  if (stored?.digest === digest) return;
-  const codes = audit.encounter.codes ?? stored?.codes ?? null;
-  if (stored) await db.updateTable('encounters').set({ encounter_at, digest, codes }).where('id', '=', id).execute();
-  else await db.insertInto('encounters').values(audit.encounter).execute();
-  await saveFindings(db, audit, changes);
-  await saveComparisons(db, audit, codes !== stored?.codes);
+/** As part of a transaction that holds the lock named by the encounter's id. */
+export async function applyAudit(db: Db, audit: Audit, changes = noChanges()): Promise<void> {
+  const { record, encounter } = audit;
+  const [stored] = await encountersOf(db, [encounter]);
+  if (stored?.digest === encounter.digest) return;
+  if (!stored) await insertEncounters(db, [encounter]);
+  await saveFindings(db, audit, stored ? await revise(db, audit, stored.codes) : [], changes);
+  const comparisons = record.comparisons.map(({ code, name, probability, opinion, coded, facts }) => ({
+    ...{ encounter: encounter.id, code, name, probability },
+    ...{ stratum: stratumOf(opinion, coded), facts: JSON.stringify(facts) },
+  }));
+  await putComparisons(db, comparisons);
 }
 
 /** Stores audits, in order. Each is kept whole or not at all. A repeat costs one read, and takes no lock. */
@@ -134,18 +158,18 @@ export async function recordAudits(
   records: readonly AuditRecord[],
   now: number,
 ): Promise<Changes> {
-  const changes = { added: 0, updated: 0, closed: 0 };
+  const changes = noChanges();
   for (const some of slices(records, AUDITS_PER_TRANSACTION)) {
     const audits = some.map((record) => auditOf(client, record, now));
     let repeats = 0;
     for (const { encounter } of audits) {
-      if ((await storedEncounter(database.db, encounter.id))?.digest !== encounter.digest) break;
+      if ((await encountersOf(database.db, [encounter]))[0]?.digest !== encounter.digest) break;
       repeats++;
     }
     const news = audits.slice(repeats);
     if (news.length === 0) continue;
     await database.write({ locks: news.map(({ encounter }) => encounter.id) }, async (db) => {
-      for (const audit of news) await apply(db, audit, changes);
+      for (const audit of news) await applyAudit(db, audit, changes);
     });
     if (some.length === AUDITS_PER_TRANSACTION) await sleep(GAP_MS);
   }

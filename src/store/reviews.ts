@@ -57,7 +57,7 @@ export class Reviews {
   constructor(private readonly database: Database) {}
 
   async draw(user: User, title: string, design: ReviewDesign, now: number): Promise<ReviewSummary> {
-    const { populations, cases } = await drawSample(this.database.db, user, design);
+    const { populations, cases } = await drawSample(this.database.scans, user, design);
     const [id, createdAt] = [randomUUID(), new Date(now).toISOString()];
     await this.database.write({ durable: true }, async (db) => {
       const origin = { user_issuer: user.issuer, created_by: user.subject, created_at: createdAt };

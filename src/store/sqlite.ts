@@ -1,13 +1,17 @@
 import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Kysely, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { Kysely, sql, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
 import Libsql from 'libsql';
 import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
 import { type Database, type Db, migrate, replaceNul } from './database.js';
+import { connectAside } from './sqlite-aside.js';
 
 export const DATABASE_FILE = 'forechart.db';
 const MAX_PREPARED = 500;
+const WRITES_PER_CHECKPOINT = 500;
+/** 64 MB. A commit that makes the log this long is followed by SQLite's own checkpoint, on the writer's thread. */
+const MAX_LOG_PAGES = 16_000;
 
 /** Waiting for SQLite's lock blocks the thread, so another connection on this thread could never give the lock up. */
 const inTurn = pLimit(1);
@@ -35,11 +39,24 @@ function guardInPlace(path: string): () => void {
   };
 }
 
-function databaseOn(file: Libsql.Database, assertInPlace: () => void): Database {
+/**
+ * Copies the write-ahead log into the file. The log starts anew only if nothing was added during the copy, so the writer
+ * makes the last pass, when there is next to nothing left. What fails is left to the next checkpoint.
+ */
+async function checkpoint({ db, scans }: Pick<Database, 'db' | 'scans'>): Promise<void> {
+  for (const connection of [scans, scans, db])
+    await sql`PRAGMA wal_checkpoint(PASSIVE)`.execute(connection).catch(() => undefined);
+}
+
+function databaseOn(file: Libsql.Database, path: string): Database {
+  const assertInPlace = guardInPlace(path);
   const db: Db = new Kysely({
     dialect: new SqliteDialect({ database: reusingStatements(file) }),
     plugins: [replaceNul],
   });
+  const scans = connectAside(path);
+  let writes = 0;
+  let checkpointing: Promise<void> | undefined;
   const write: Database['write'] = ({ durable }, work) =>
     db.connection().execute(async (connection) => {
       assertInPlace();
@@ -49,13 +66,24 @@ function databaseOn(file: Libsql.Database, assertInPlace: () => void): Database 
         file.exec('BEGIN IMMEDIATE');
         const result = await work(connection);
         file.exec('COMMIT');
+        if (++writes % WRITES_PER_CHECKPOINT === 0)
+          checkpointing ??= checkpoint({ db, scans }).finally(() => (checkpointing = undefined));
         return result;
       } finally {
         if (file.inTransaction) file.exec('ROLLBACK');
         if (durable) file.exec('PRAGMA synchronous = NORMAL');
       }
     });
-  return { db, write: (options, work) => inTurn(() => write(options, work)) };
+  return {
+    db,
+    scans,
+    write: (options, work) => inTurn(() => write(options, work)),
+    async close() {
+      await checkpointing;
+      await scans.destroy();
+      await db.destroy();
+    },
+  };
 }
 
 /** Opens or creates the database in `dataDir`, for its owner's eyes only. */
@@ -72,11 +100,12 @@ export async function openSqlite(dataDir: string): Promise<Database> {
   try {
     file = new Libsql(path);
     file.exec('PRAGMA busy_timeout = 5000; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL');
+    file.exec(`PRAGMA wal_autocheckpoint = ${MAX_LOG_PAGES}`);
     // On macOS, a plain fsync stops at the drive's cache.
     file.exec('PRAGMA fullfsync = ON');
     // What retention deletes must not stay readable in the file's free pages.
     file.exec('PRAGMA secure_delete = ON');
-    const database = databaseOn(file, guardInPlace(path));
+    const database = databaseOn(file, path);
     await database.write({ durable: true }, (db) => migrate('sqlite', { db }));
     return database;
   } catch (cause) {

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { ForechartError } from '../platform/errors.js';
 import { AccessLog } from './access-log.js';
-import { countCards, countingFeedback, fillCounts } from './card-counts.js';
+import { countingFeedback, fillCounts } from './card-counts.js';
 import { type Tally, tallyRules, type Usage, usageFor } from './card-usage.js';
 import type { Database, Db } from './database.js';
 import { DriftCounts } from './drift-counts.js';
+import { callRecorder, type CardRecord, type HookCall } from './hook-calls.js';
 import type { Period } from './period.js';
+import { prepared } from './prepared.js';
 import { expire, type Retention } from './retention.js';
 import { ReviewCases } from './review-cases.js';
 import { Reviews } from './reviews.js';
@@ -16,8 +18,6 @@ import type { User } from './user.js';
 import { Worklist } from './worklist.js';
 
 const PRUNE_EVERY_MS = 60_000;
-
-export type CardRecord = Tables['cards'];
 
 export interface FeedbackRecord {
   readonly row: Tables['feedback'];
@@ -37,6 +37,14 @@ async function openDatabase({ dataDir, databaseUrl }: StoreLocation): Promise<Da
   if (dataDir !== undefined) return openSqlite(dataDir);
   throw new ForechartError('invalid-config', 'Give --data-dir, or a databaseUrl in the config.');
 }
+
+const spendToken = prepared((db, tokens: readonly Tables['used_tokens'][]) =>
+  db
+    .insertInto('used_tokens')
+    .values(tokens)
+    .onConflict((conflict) => conflict.doNothing())
+    .returning('expires_at'),
+);
 
 async function addFeedback(db: Db, { row, silences }: FeedbackRecord): Promise<void> {
   await db
@@ -66,6 +74,7 @@ export class Store {
   readonly accessLog: AccessLog;
   readonly sessions: Sessions;
   readonly drift: DriftCounts;
+  readonly recordCall: (call: HookCall) => Promise<CardRecord[]>;
   private readonly db: Db;
   #prunedAt = 0;
 
@@ -77,6 +86,7 @@ export class Store {
     this.accessLog = new AccessLog(database);
     this.sessions = new Sessions(database);
     this.drift = new DriftCounts(database);
+    this.recordCall = callRecorder(database);
   }
 
   /** Opens or creates the database, and brings it to the current format. */
@@ -85,28 +95,10 @@ export class Store {
     try {
       await fillCounts(database);
     } catch (error) {
-      await database.db.destroy();
+      await database.close();
       throw error;
     }
     return new Store(database);
-  }
-
-  async isOverridden(fingerprint: string, userId: string): Promise<boolean> {
-    const row = await this.db
-      .selectFrom('overrides')
-      .select('user_id')
-      .where('fingerprint', '=', fingerprint)
-      .where('user_id', 'in', ['', userId])
-      .executeTakeFirst();
-    return row !== undefined;
-  }
-
-  async recordCards(cards: readonly CardRecord[]): Promise<void> {
-    if (cards.length === 0) return;
-    await this.database.write({}, async (db) => {
-      await db.insertInto('cards').values(cards).execute();
-      await countCards(db, cards);
-    });
   }
 
   findCard(uuid: string): Promise<CardRecord | undefined> {
@@ -130,7 +122,7 @@ export class Store {
   }
 
   cardUsage(user: User, period: Period): Promise<Usage[]> {
-    return usageFor(this.db, user, period);
+    return usageFor(this.database.scans, user, period);
   }
 
   /** Marks a JWT as used until it expires. False if it already was. */
@@ -139,12 +131,8 @@ export class Store {
       this.#prunedAt = now;
       await this.db.deleteFrom('used_tokens').where('expires_at', '<', new Date(now).toISOString()).execute();
     }
-    const { numInsertedOrUpdatedRows } = await this.db
-      .insertInto('used_tokens')
-      .values({ issuer, jti, expires_at: new Date(expiresAt).toISOString() })
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirstOrThrow();
-    return numInsertedOrUpdatedRows === 1n;
+    const token = { issuer, jti, expires_at: new Date(expiresAt).toISOString() };
+    return (await spendToken(this.db, [token])).length === 1;
   }
 
   /** Deletes what is past its retention, and gives how many of each kind went. */
@@ -165,6 +153,6 @@ export class Store {
   }
 
   close(): Promise<void> {
-    return this.db.destroy();
+    return this.database.close();
   }
 }

@@ -45,8 +45,8 @@ export class Worklist {
     query: FindingQuery & Page,
     now: number,
   ): Promise<{ total: number; findings: FindingSummary[] }> {
-    const { db } = this.database;
-    const page = await sortedIds(db, user, query).limit(query.limit).offset(query.offset).execute();
+    const { db, scans } = this.database;
+    const page = await sortedIds(scans, user, query).limit(query.limit).offset(query.offset).execute();
     const rows = await findingRows(
       db,
       user,
@@ -73,26 +73,26 @@ export class Worklist {
       const limit = MAX_EXPORT.toLocaleString('en-US');
       throw new ForechartError('too-large', `An export holds ${limit} findings at most. Narrow it with from and to.`);
     }
-    const ids = (await sortedIds(this.database.db, user, query).execute()).map(({ id }) => id);
+    const ids = (await sortedIds(this.database.scans, user, query).execute()).map(({ id }) => id);
     return this.batches(user, ids, now);
   }
 
   async acceptance(user: User, filter: FindingFilter): Promise<{ byCode: Acceptance[]; byRule: Acceptance[] }> {
-    const { db } = this.database;
+    const { scans } = this.database;
     return {
-      byCode: await acceptanceBy(db, 'code', user, filter),
-      byRule: await acceptanceBy(db, 'rule', user, filter),
+      byCode: await acceptanceBy(scans, 'code', user, filter),
+      byRule: await acceptanceBy(scans, 'rule', user, filter),
     };
   }
 
   /** The codes that the user's findings are about. */
   async codes(user: User): Promise<string[]> {
-    const all = this.database.db.selectFrom('findings').select('code').distinct().orderBy('code');
+    const all = this.database.scans.selectFrom('findings').select('code').distinct().orderBy('code');
     return (await all.where(matching(user, {})).execute()).map(({ code }) => code);
   }
 
   private async count(user: User, filter: FindingFilter): Promise<number> {
-    const { total } = await this.database.db
+    const { total } = await this.database.scans
       .selectFrom('findings')
       .select(({ fn }) => fn.countAll().as('total'))
       .where(matching(user, filter))

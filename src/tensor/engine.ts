@@ -1,5 +1,6 @@
 // Inference off the event loop. Calls that arrive while the worker is busy share its next batch; none waits for company.
 
+import { hash } from 'node:crypto';
 import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
 import { type Call, CallQueue, type Part, type Row } from './engine-batches.js';
@@ -18,7 +19,7 @@ export interface Engine {
   readonly device: Device;
   /**
    * Takes a graph from int32 [batch, length] or float32 [batch, columns] to float32 [batch, outputs], and holds it until
-   * `close()`. A graph over token ids must ignore the 0s that pad a row on the right.
+   * `close()`, once however often it is given. A graph over token ids must ignore the 0s that pad a row on the right.
    */
   load(onnx: Uint8Array): Promise<Graph>;
   /** Finishes the calls already made, then ends the worker. An idle engine does not keep the process alive. */
@@ -62,8 +63,8 @@ class WorkerEngine implements Engine {
   readonly #threads: number | undefined;
   readonly #inTurn = pLimit(1);
   readonly #queue: CallQueue<LoadedGraph, PendingCall>;
+  readonly #graphs = new Map<string, Graph>();
   #thread: EngineThread | undefined;
-  #nextId = 0;
   #serving: Promise<void> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -78,9 +79,16 @@ class WorkerEngine implements Engine {
 
   async load(onnx: Uint8Array): Promise<Graph> {
     this.#checkOpen();
-    const source = { id: this.#nextId++, onnx: new Uint8Array(onnx) };
-    const graph = { ...source, ...(await this.#inTurn(() => loadInto(this.#liveThread(), source))) };
-    return { outputs: graph.outputs, run: (rows) => this.#run(graph, rows) };
+    const content = new Uint8Array(onnx);
+    const key = hash('sha256', content);
+    return this.#inTurn(async () => {
+      if (!this.#graphs.has(key)) {
+        const source = { id: this.#graphs.size, onnx: content };
+        const graph = { ...source, ...(await loadInto(this.#liveThread(), source)) };
+        this.#graphs.set(key, { outputs: graph.outputs, run: (rows) => this.#run(graph, rows) });
+      }
+      return this.#graphs.get(key)!;
+    });
   }
 
   close(): Promise<void> {

@@ -33,7 +33,7 @@ async function fill(store: Store) {
     card('4', { client: 'other' }),
   ];
   await Promise.all(
-    [...cards, card('5', { created_at: '2026-06-02T10:00:00.000Z' })].map((one) => store.recordCards([one])),
+    [...cards, card('5', { created_at: '2026-06-02T10:00:00.000Z' })].map((one) => store.recordCall({ cards: [one] })),
   );
   await store.recordFeedback([
     said('1', 'accepted', 1),

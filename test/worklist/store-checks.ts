@@ -20,12 +20,14 @@ export function storeChecks(newDatabase: NewDatabase) {
     const store = await openStore(database);
     const long = randomBytes(40_000).toString('hex');
     const sent = { client: EHR, service: 'code-audit' };
-    await store.recordCards([
-      {
-        ...{ ...sent, uuid: 'card', created_at: '', hook_instance: '\0', patient_id: 'p', encounter_id: null },
-        ...{ user_id: long, model_version: '', delivery: 'shown', fingerprint: 'print', findings: '', suggestions: '' },
-      },
-    ]);
+    const deliveryTo = async (user_id: string, uuid: string) => {
+      const card = {
+        ...{ ...sent, uuid, created_at: '', hook_instance: '\0', patient_id: 'p', encounter_id: null },
+        ...{ user_id, model_version: '', delivery: 'shown', fingerprint: 'print', findings: '', suggestions: '' },
+      } as const;
+      return (await store.recordCall({ cards: [card] }))[0]!.delivery;
+    };
+    expect(await deliveryTo(long, 'card')).toBe('shown');
     const row = {
       ...sent,
       card: 'card',
@@ -41,9 +43,9 @@ export function storeChecks(newDatabase: NewDatabase) {
     await Promise.all([store.recordFeedback(batch), store.recordFeedback(batch.toReversed())]);
     const comments = (await database.query('select comment from feedback order by comment')).map((r) => r.comment);
     expect(comments).toEqual([`${long}\uFFFDa`, `${long}\uFFFDb`]);
-    expect([await store.isOverridden('print', long), await store.isOverridden('print', 'other')]).toEqual([
-      true,
-      false,
+    expect(await Promise.all([deliveryTo(long, 'again'), deliveryTo('other', 'another')])).toEqual([
+      'suppressed',
+      'shown',
     ]);
 
     const use = (now: number) => store.useToken(EHR, `${long}\0`, NOW + 1000, now);

@@ -2,7 +2,7 @@
 
 import type { FhirResource } from 'fhir/r4.js';
 import { ForechartError } from '../../platform/errors.js';
-import { ReadFailure } from '../../platform/http.js';
+import { parseAnswer, ReadFailure } from '../../platform/http.js';
 import { ChartReader } from '../../sources/fhir/chart-reader.js';
 import type { Chart } from '../../sources/fhir/chart.js';
 import { FhirClient } from '../../sources/fhir/client.js';
@@ -73,7 +73,7 @@ export async function readChart(
   now: number,
 ): Promise<WholeChart> {
   const queries = chartQueries(services.values());
-  const reader = new ChartReader(context, {}, { open: () => access.client });
+  const reader = new ChartReader(context, {}, access.client);
   const results = await Promise.all(queries.map((query) => run(query, reader, access)));
   // What is still being taken goes first, in case time runs out.
   await reader.readMedications(({ status }) => status === 'active');
@@ -111,11 +111,14 @@ export async function readResource(
   patientId: string,
   { client }: Access,
 ): Promise<FhirResource> {
-  const resource = await client.get(`${type}/${id}`).catch((error: unknown) => {
-    if (!(error instanceof ReadFailure)) throw error;
-    const code = error.status === 403 ? 'forbidden' : isRefusal(error.status) ? 'not-found' : 'ehr-unavailable';
-    throw new ForechartError(code, `The record cannot be had: ${error.message}.`);
-  });
+  const resource = await client
+    .get(`${type}/${id}`)
+    .then(parseAnswer)
+    .catch((error: unknown) => {
+      if (!(error instanceof ReadFailure)) throw error;
+      const code = error.status === 403 ? 'forbidden' : isRefusal(error.status) ? 'not-found' : 'ehr-unavailable';
+      throw new ForechartError(code, `The record cannot be had: ${error.message}.`);
+    });
   if (!isResource(resource) || resource.resourceType !== type) {
     throw new ForechartError('ehr-unavailable', 'The record cannot be had: the server sent something else.');
   }

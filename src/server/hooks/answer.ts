@@ -1,5 +1,6 @@
 import { visitWindow } from '../../features/stay/stay.js';
 import { ForechartError } from '../../platform/errors.js';
+import { OUT_OF_TIME } from '../../platform/http.js';
 import { DAY_MS } from '../../platform/time.js';
 import { canonicalUrl } from '../../platform/urls.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
@@ -8,11 +9,12 @@ import { readEncounters } from '../../sources/fhir/encounters.js';
 import { timingOf } from '../../sources/fhir/medications.js';
 import { isContextEncounter } from '../../sources/fhir/queries.js';
 import { momentIn } from '../../sources/fhir/reading.js';
+import type { Read } from '../../sources/fhir/shared-reads.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { cardsFor, liveOccasion, type Said } from '../../services/cards.js';
-import type { Caller, Dependencies } from '../dependencies.js';
+import type { Caller } from '../dependencies.js';
 import type { Service } from '../../services/services.js';
 import { type HookRequest, isClinician, isDischarge } from './request.js';
 
@@ -21,7 +23,7 @@ export interface Answer extends Said {
   readonly timeline?: Timeline;
 }
 
-function connect(request: HookRequest, caller: Caller, { config, reads }: Dependencies): Connection {
+function connect(request: HookRequest, caller: Caller, read: Read): Connection {
   const { fhirServer, fhirAuthorization, hook, context } = request;
   if (fhirServer === undefined) return { missing: 'not in prefetch, and the request names no FHIR server' };
   const allowed = caller.fhirServers.find((url) => canonicalUrl(url) === canonicalUrl(fhirServer));
@@ -32,7 +34,7 @@ function connect(request: HookRequest, caller: Caller, { config, reads }: Depend
     accessToken: fhirAuthorization?.access_token,
     context: [caller.id, hook, context.userId, context.patientId, context.encounterId],
   };
-  return { open: () => reads.open(viewer, config.deadlineMs) };
+  return { get: (link) => read(viewer, link) };
 }
 
 const noEncounter = (reason: string): ForechartError =>
@@ -43,13 +45,11 @@ export async function answerHook(
   service: Service,
   request: HookRequest,
   caller: Caller,
-  terminology: Terminology,
-  dependencies: Dependencies,
+  { terminology, now, read }: { terminology: Terminology; now: number; read: Read },
 ): Promise<Answer> {
-  const now = dependencies.clock();
   const dates = new Dates(now);
   const { patientId, encounterId } = request.context;
-  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, dependencies));
+  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, read));
   const audit = service.task === 'code-audit';
   const onlyIfFinished = audit && !isDischarge(request);
   if (!isClinician(request.context.userId) || (onlyIfFinished && encounterId === undefined)) return { views: [] };
@@ -57,37 +57,32 @@ export async function answerHook(
   const visitIn = (chart: Pick<Timeline, 'visits'>): Visit | undefined =>
     encounterId !== undefined ? findVisit(chart, encounterId) : audit ? latestVisit(chart, now) : undefined;
 
-  let timeline: Timeline;
-  try {
-    if (onlyIfFinished) {
-      // Most chart openings end here, for the price of one read.
-      await reader.read(service.queries.filter(isContextEncounter));
-      const visit = visitIn(readEncounters(reader.chart, dates));
-      if (reader.isOutOfTime) throw noEncounter('the server did not answer in time');
-      if (visit && visit.state !== 'finished') return { views: [] };
-    }
-    const readDrugs = async (): Promise<void> => {
-      await reader.read(service.queries.filter(({ kind }) => kind === 'drug' || kind === 'visit'));
-      if ('missing' in reader.connection) return;
-      const encounters = readEncounters(reader.chart, dates);
-      const visit = visitIn(encounters);
-      const at = presentFor(visit, now);
-      const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
-      const since = from - service.drugLookbackDays * DAY_MS;
-      await reader.readMedications((record) => {
-        if (service.task === 'onset' && record.status === 'active') return true;
-        const timing = timingOf(record, encounters, dates);
-        const time = momentIn(timing)?.time ?? to;
-        return (time >= since && time <= to) || (visit !== undefined && timing.place?.visit === visit.id);
-      });
-    };
-    // The search of encounters brings the context's too, so a failure of its own read is no gap.
-    const searches = service.queries.filter((query) => !isContextEncounter(query));
-    const [gaps] = await Promise.all([reader.read(searches), readDrugs()]);
-    timeline = toTimeline(reader.chart, { patientId, terminology, now, gaps });
-  } finally {
-    reader.close();
+  if (onlyIfFinished) {
+    // Most chart openings end here, for the price of one read.
+    await reader.read(service.queries.filter(isContextEncounter));
+    const visit = visitIn(readEncounters(reader.chart, dates));
+    if (reader.isOutOfTime) throw noEncounter(OUT_OF_TIME);
+    if (visit && visit.state !== 'finished') return { views: [] };
   }
+  const readDrugs = async (): Promise<void> => {
+    await reader.read(service.queries.filter(({ kind }) => kind === 'drug' || kind === 'visit'));
+    if ('missing' in reader.connection) return;
+    const encounters = readEncounters(reader.chart, dates);
+    const visit = visitIn(encounters);
+    const at = presentFor(visit, now);
+    const [from, to] = audit && visit ? [visit.start, visitWindow(visit, at).to] : [at, at];
+    const since = from - service.drugLookbackDays * DAY_MS;
+    await reader.readMedications((record) => {
+      if (service.task === 'onset' && record.status === 'active') return true;
+      const timing = timingOf(record, encounters, dates);
+      const time = momentIn(timing)?.time ?? to;
+      return (time >= since && time <= to) || (visit !== undefined && timing.place?.visit === visit.id);
+    });
+  };
+  // The search of encounters brings the context's too, so a failure of its own read is no gap.
+  const searches = service.queries.filter((query) => !isContextEncounter(query));
+  const [gaps] = await Promise.all([reader.read(searches), readDrugs()]);
+  const timeline = toTimeline(reader.chart, { patientId, terminology, now, gaps });
 
   const visit = visitIn(timeline);
   if (audit && !visit) {

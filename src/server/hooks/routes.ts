@@ -1,16 +1,13 @@
 import type { Express, Request, Response } from 'express';
 import { ForechartError } from '../../platform/errors.js';
-import { countOmissions } from '../../timeline/timeline.js';
-import { jsonBody } from '../body.js';
 import type { Catalog } from '../../services/catalog.js';
-import type { Dependencies, Locals } from '../dependencies.js';
-import { countCall } from '../../services/drift.js';
 import type { Service } from '../../services/services.js';
+import { chartBody, jsonBody } from '../body.js';
+import type { Dependencies, Locals } from '../dependencies.js';
+import { type Body, sendJson } from '../json.js';
 import { launchUrlFor } from '../smart/card-links.js';
-import { answerHook } from './answer.js';
-import { deliver } from './delivery.js';
 import { parseFeedback } from './feedback.js';
-import { parseHookRequest } from './request.js';
+import type { HookJob } from './job.js';
 
 type ServiceRequest = Request<{ id: string }>;
 
@@ -25,7 +22,7 @@ function discovery(services: Iterable<Service>): object {
 }
 
 export function addHookRoutes(app: Express, dependencies: Dependencies): void {
-  const { catalog, store, clock, metrics } = dependencies;
+  const { config, catalog, dispatcher, store, clock, metrics } = dependencies;
 
   const serviceOf = ({ params }: ServiceRequest, { services }: Catalog): Service => {
     const service = services.get(params.id);
@@ -35,26 +32,25 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
 
   app.get('/cds-services', (_request, response) => void response.json(discovery(catalog().services.values())));
 
-  app.post('/cds-services/:id', jsonBody, async (request: ServiceRequest, response: Response<unknown, Locals>) => {
+  app.post('/cds-services/:id', chartBody, async (request: ServiceRequest, response: Response<unknown, Locals>) => {
     const current = catalog();
-    const service = serviceOf(request, current);
-    response.locals.service = service.id;
+    const serviceId = (response.locals.service = serviceOf(request, current).id);
     const { caller } = response.locals;
-    const call = parseHookRequest(request.body, service);
-    const answer = await answerHook(service, call, caller, current.terminology, dependencies);
-    const { views, audit, timeline } = answer;
-    if (audit) await store.worklist.record(caller.id, audit, clock());
-    const launchUrl = launchUrlFor(caller, request, dependencies.config);
-    const cards = await deliver({ views, audit }, service, call, caller, launchUrl, dependencies);
+    const launchUrl = launchUrlFor(caller, request, config);
+    const job: HookJob = { kind: 'hook', serviceId, body: request.body as Body, caller, launchUrl, now: clock() };
+    const { toStore, cards, profiles, chart } = await dispatcher.run(job, current);
+    // Every card is stored. None is sent in silent mode, and none that was overridden as it stands.
+    const stored = await store.recordCall(toStore);
+    const sent = cards.filter((_, index) => stored[index]!.delivery === 'shown');
     response.locals.log = {
-      cards: cards.length,
-      events: timeline?.events.length,
-      unread: timeline?.gaps.map(({ description }) => description),
-      unmapped: timeline && countOmissions(timeline),
+      cards: sent.length,
+      events: chart?.events,
+      unread: chart?.gaps.map(({ description }) => description),
+      unmapped: chart?.unmapped,
     };
-    metrics.countHook(service.id, cards.length, timeline?.gaps);
-    if (timeline) countCall(store, caller.id, clock(), timeline, answer);
-    response.json({ cards });
+    metrics.countHook(serviceId, sent.length, chart?.gaps);
+    for (const [subject, profile] of profiles) store.drift.add(subject, profile);
+    sendJson(response, 'application/json', `{"cards":[${sent.join()}]}`);
   });
 
   app.post(

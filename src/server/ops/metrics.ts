@@ -19,6 +19,7 @@ export interface Readings {
   readonly isReady: boolean;
   readonly inFlight: Readonly<Record<string, number>>;
   readonly bytesInFlight: number;
+  readonly threadsReady: number;
   readonly models: Iterable<{ readonly task: string; readonly version: string }>;
 }
 
@@ -41,6 +42,10 @@ export class Metrics {
     this.#about('requests_in_flight', 'Requests that were let in and have not ended', 'lane'),
   );
   readonly #bytes = new Gauge(this.#about('body_bytes_in_flight', 'The large bodies of those requests'));
+  readonly #threads = new Gauge(this.#about('threads_ready', 'Chart threads that have the models in use'));
+  readonly #charts = new Counter(
+    this.#about('charts_total', 'Charts that were begun on, by the kind of thread', 'thread'),
+  );
   readonly #models = new Gauge(this.#about('model_info', '1 for each model in use', 'task', 'version'));
   #watchesProcess = false;
 
@@ -54,13 +59,18 @@ export class Metrics {
     for (const { kind = 'other' } of gaps) this.#gaps.inc({ service, kind });
   }
 
+  countChart(thread: 'main' | 'chart'): void {
+    this.#charts.inc({ thread });
+  }
+
   /** In Prometheus's text format. */
-  render({ isReady, inFlight, bytesInFlight, models }: Readings): Promise<string> {
+  render({ isReady, inFlight, bytesInFlight, threadsReady, models }: Readings): Promise<string> {
     // These keep a timer going, which a server that nobody scrapes can do without.
     if (!this.#watchesProcess) collectDefaultMetrics({ register: this.#registry });
     this.#watchesProcess = true;
     this.#ready.set(Number(isReady));
     this.#bytes.set(bytesInFlight);
+    this.#threads.set(threadsReady);
     for (const [lane, count] of Object.entries(inFlight)) this.#inFlight.set({ lane }, count);
     this.#models.reset();
     for (const { task, version } of models) this.#models.set({ task, version }, 1);

@@ -44,7 +44,7 @@ function metricsGuard({ metricsToken, config: { clients } }: Dependencies): (req
 }
 
 export function addOperationsRoutes(app: Express, dependencies: Dependencies): void {
-  const { store, catalog, metrics, traffic } = dependencies;
+  const { store, catalog, dispatcher, metrics, traffic } = dependencies;
   const storeWorks = probeOf(store);
   const guard = metricsGuard(dependencies);
 
@@ -60,7 +60,14 @@ export function addOperationsRoutes(app: Express, dependencies: Dependencies): v
     guard(request);
     const isReady = !traffic.isDraining && (await storeWorks());
     const { inFlight, bytesInFlight } = traffic;
-    const text = await metrics.render({ isReady, inFlight, bytesInFlight, models: catalog().models.values() });
+    const threadsReady = dispatcher.readyFor(catalog());
+    const text = await metrics.render({
+      isReady,
+      inFlight,
+      bytesInFlight,
+      threadsReady,
+      models: catalog().models.values(),
+    });
     response.setHeader('Content-Type', metrics.contentType).end(text);
   });
 }

@@ -6,7 +6,7 @@ import type { NextFunction, Request, Response } from 'express';
 import type { Logger } from 'pino';
 import type { Config } from '../../platform/config.js';
 import type { Locals } from '../dependencies.js';
-import { TryLater } from '../outcomes.js';
+import { overloaded } from '../outcomes.js';
 import type { Metrics } from './metrics.js';
 
 /** As proxies make them. Any other text could be patient data, and is not logged. */
@@ -28,9 +28,6 @@ interface Held extends Ticket {
   lane?: Lane;
   bytes: number;
 }
-
-export const overloaded = (): TryLater =>
-  new TryLater('overloaded', 'Forechart has more work than it can take. Try again in a moment.');
 
 /** The route's pattern, never the URL: that can hold an id. */
 function routeOf({ route }: Request): string | undefined {

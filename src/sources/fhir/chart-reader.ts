@@ -1,20 +1,19 @@
 import type { FhirResource, Reference } from 'fhir/r4.js';
 import pLimit from 'p-limit';
 import { ForechartError } from '../../platform/errors.js';
-import { ReadFailure } from '../../platform/http.js';
+import { OUT_OF_TIME, parseAnswer, ReadFailure } from '../../platform/http.js';
 import type { Gap } from '../../timeline/timeline.js';
 import { Chart } from './chart.js';
 import { idOf, isResource, listOf, targetOf } from './elements.js';
 import { DRUG_RECORD_TYPES, type DrugRecord, findMedication, MAX_MIXTURE_DEPTH, orderOf } from './medications.js';
 import { MALFORMED_ENTRIES, type Page, pageOf } from './pages.js';
 import { appliesTo, type Context, type Query, urlOf } from './queries.js';
-import type { Reads } from './shared-reads.js';
 
 const MAX_PAGES = 1000;
 const PARALLEL_MEDICATION_READS = 8;
 
-/** The server to read from, made on first use; or why there is none. */
-export type Connection = { readonly open: () => Reads } | { readonly missing: string };
+/** The server to read from, or why there is none. */
+export type Connection = { get(link: string): Promise<Uint8Array> } | { readonly missing: string };
 
 /** Puts a chart together for one hook call: from prefetch, key by key, and from the FHIR server for the rest. */
 export class ChartReader {
@@ -22,7 +21,8 @@ export class ChartReader {
   readonly #prefetched = new Map<string, Page>();
   readonly #results = new Map<Query, Promise<Gap | undefined>>();
   readonly #found = new Map<Query, Set<unknown>>();
-  #client?: Reads;
+  /** Whether a query failed for want of time. */
+  isOutOfTime = false;
 
   /** @throws ForechartError when prefetch holds something that is no FHIR, or is about another patient. */
   constructor(
@@ -95,17 +95,9 @@ export class ChartReader {
     return [...(this.#found.get(query) ?? [])].flatMap((id) => (typeof id === 'string' ? `${query.type}/${id}` : []));
   }
 
-  get isOutOfTime(): boolean {
-    return this.#client?.isClosed ?? false;
-  }
-
-  close(): void {
-    this.#client?.close();
-  }
-
   async #get(link: string): Promise<FhirResource> {
     if ('missing' in this.connection) throw new ReadFailure(this.connection.missing);
-    const answer = await (this.#client ??= this.connection.open()).get(link);
+    const answer = parseAnswer(await this.connection.get(link));
     if (!isResource(answer)) throw new ReadFailure('the server did not send FHIR');
     return answer;
   }
@@ -146,6 +138,7 @@ export class ChartReader {
     } catch (error) {
       if (!(error instanceof ReadFailure)) throw error;
       problem = error.message;
+      this.isOutOfTime ||= problem === OUT_OF_TIME;
     }
 
     if (query.type === 'Patient' && found.size === 0) problem ??= 'the EHR has no such patient';

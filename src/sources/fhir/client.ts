@@ -1,5 +1,5 @@
 import { setMaxListeners } from 'node:events';
-import { getJson, ReadFailure, type Remote } from '../../platform/http.js';
+import { getBytes, ReadFailure, type Remote } from '../../platform/http.js';
 import { withoutTrailingSlash } from '../../platform/urls.js';
 
 /** Reads from one FHIR server for one request. The token lives no longer than this object. */
@@ -23,19 +23,15 @@ export class FhirClient {
   }
 
   /** `link` is absolute, or relative to the server's base URL. */
-  async get(link: string): Promise<unknown> {
+  async get(link: string): Promise<Uint8Array> {
     const url = URL.parse(link, this.#remote.base.href);
     if (!url) throw new ReadFailure('the server gave a link that is no URL');
     try {
-      return await getJson(url, this.#remote);
+      return await getBytes(url, this.#remote);
     } catch (error) {
       if (error instanceof ReadFailure && error.status) this.failures.add(error.status);
       throw error;
     }
-  }
-
-  get isClosed(): boolean {
-    return this.#controller.signal.aborted;
   }
 
   /** Abandons what is still under way. */

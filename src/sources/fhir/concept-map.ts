@@ -38,17 +38,26 @@ function readConceptMap(path: string): CodeMapping[] {
   );
 }
 
-/** The shipped terminology, with what the site imported, and its code systems, maps and ConceptMap files. */
-export function loadSiteTerminology({
-  codeSystems,
-  maps,
-  conceptMaps,
-  mapFiles,
-  imported,
-}: Config['terminology']): Terminology {
-  return loadTerminology({
+/** What a site lays over the shipped terminology, as plain data. */
+export interface SiteData {
+  readonly codeSystems: Record<string, string>;
+  readonly maps: readonly CodeMapping[];
+  readonly imported?: string;
+}
+
+export function readSiteData({ codeSystems, maps, conceptMaps, mapFiles, imported }: Config['terminology']): SiteData {
+  return {
     codeSystems,
     maps: [...maps, ...conceptMaps.flatMap(readConceptMap), ...mapFiles.flatMap(readMapFile)],
-    imported: useImported(imported),
-  });
+    imported,
+  };
+}
+
+export function siteTerminologyOf({ imported, ...site }: SiteData): Terminology {
+  return loadTerminology({ ...site, imported: useImported(imported) });
+}
+
+/** The shipped terminology, with what the site imported, and its code systems, maps and ConceptMap files. */
+export function loadSiteTerminology(config: Config['terminology']): Terminology {
+  return siteTerminologyOf(readSiteData(config));
 }

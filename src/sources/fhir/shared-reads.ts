@@ -12,11 +12,14 @@ export interface Viewer {
   readonly context: readonly (string | undefined)[];
 }
 
-export type Reads = Pick<FhirClient, 'get' | 'close' | 'isClosed'>;
+export type Reads = Pick<FhirClient, 'get' | 'close'>;
+
+/** One call's way to its FHIR server. */
+export type Read = (viewer: Viewer, link: string) => Promise<Uint8Array>;
 
 interface Group {
   readonly client: FhirClient;
-  readonly answers: Map<string, Promise<unknown>>;
+  readonly answers: Map<string, Promise<Uint8Array>>;
   readonly joinBy: number;
   members: number;
 }
@@ -24,7 +27,9 @@ interface Group {
 /** A later call reads for itself, so that it has nearly its whole time and sees what has been written since. */
 const JOIN_WITHIN_MS = 250;
 
-/** Calls that overlap ask the server for each URL once. Nothing is kept after the last of them has its chart. */
+export const NO_LONGER_WANTED = new ReadFailure('the answer is no longer wanted');
+
+/** Calls that overlap ask the server for each URL once. Nothing is kept after the last of them has its answer. */
 export class SharedReads {
   readonly #groups = new Map<string, Group>();
 
@@ -43,18 +48,12 @@ export class SharedReads {
     this.#groups.set(key, group);
     group.members++;
     const { client, answers } = group;
-    let hasLeft = false;
     return {
       get(link) {
-        if (hasLeft) return Promise.reject(new ReadFailure('the answer is no longer wanted'));
         if (!answers.has(link)) answers.set(link, client.get(link));
         return answers.get(link)!;
       },
-      get isClosed() {
-        return client.isClosed;
-      },
       close: () => {
-        hasLeft = true;
         if (--group.members > 0) return;
         client.close();
         if (this.#groups.get(key) === group) this.#groups.delete(key);
