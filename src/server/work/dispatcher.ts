@@ -1,5 +1,5 @@
 // Which thread a call runs on. A large chart never runs on the main thread, which would stall every other call. A small
-// one runs there unless others came with it, since the trip to a thread takes about as long as its work.
+// one runs there unless it is busy, since the trip to a thread takes about as long as its work.
 
 import { setImmediate } from 'node:timers/promises';
 import { ForechartError } from '../../platform/errors.js';
@@ -13,6 +13,7 @@ import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 const SMALL_BYTES = 256 * 1024;
 /** What any call costs, in the bytes of a chart that take as long. */
 const BYTES_A_CALL = 64 * 1024;
+const CALLS_WITHOUT_REST = 2;
 const OUTGROWN = new ForechartError('too-large', 'The chart is too large for this thread.');
 
 const isLarge = ({ bytes }: Assignment): boolean => bytes > SMALL_BYTES;
@@ -29,6 +30,8 @@ export class Dispatcher {
   readonly #threads: readonly ChartThread[];
   readonly #reads = new SharedReads();
   #isTurnTaken = false;
+  #idleMs = 0;
+  #callsSinceIdle = 0;
 
   /** With no threads, and until they have loaded, every call runs on the main thread. */
   constructor(
@@ -87,7 +90,7 @@ export class Dispatcher {
   }
 
   async #runSmall<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
-    if (this.#isTurnTaken) {
+    if (this.#isTurnTaken || !this.#hasRested()) {
       const free = this.#threads.slice(1).filter(({ inHand }) => ![...inHand.values()].some(isLarge));
       return this.#runOn(free, assignment);
     }
@@ -96,6 +99,13 @@ export class Dispatcher {
     await setImmediate();
     this.#isTurnTaken = false;
     return this.#runOn([], assignment);
+  }
+
+  /** Node takes one new connection in each turn, so calls that have their own never share one, however many wait. */
+  #hasRested(): boolean {
+    const { idleTime } = performance.nodeTiming;
+    if (idleTime > this.#idleMs) [this.#idleMs, this.#callsSinceIdle] = [idleTime, 0];
+    return this.#callsSinceIdle++ < CALLS_WITHOUT_REST;
   }
 
   /** On the least busy of these that is ready, or else here. */
