@@ -7,7 +7,7 @@ import type { Extent } from '../feature.js';
 import { historyOf, type Trail } from '../history.js';
 
 /** What can be left out besides a kind of event. Without `values` a result says only that the test was done. */
-export const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits'] as const;
+const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits'] as const;
 
 const TEN_YEARS = 3650;
 

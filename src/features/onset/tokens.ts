@@ -103,7 +103,7 @@ export function tokensOf(
 }
 
 /** Begins every sequence, so that none is empty. Id 0 is padding. */
-export const START_ID = 1;
+const START_ID = 1;
 export const FIRST_TOKEN_ID = 2;
 
 /** Each token of a vocabulary by its id. */

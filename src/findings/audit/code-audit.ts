@@ -1,5 +1,6 @@
-import { belongsTo, stayOf, visitWindow } from '../../features/stay/stay.js';
+import { belongsTo, visitWindow } from '../../features/stay/stay.js';
 import { DAY_MS, isoDate } from '../../platform/time.js';
+import type { AuditScores } from '../../scoring/code-audit/scorer.js';
 import type { Model, Scores } from '../../scoring/model.js';
 import { bareCode, categoryOf, compareText, type Timeline, type Visit } from '../../timeline/timeline.js';
 import { hasWholeDiagnoses, type Limits, limitsOf, type Occasion, type Person } from '../finding.js';
@@ -56,14 +57,14 @@ export async function auditCodes(
 ): Promise<AuditReport> {
   const { at, visit, codedBy } = occasion;
   const isDuring = belongsTo(timeline, at, visit);
-  const scores = await model.score(timeline, occasion);
+  const scores = (await model.score(timeline, occasion)) as AuditScores;
   const limits = limitsOf(
     timeline,
     ['visit', 'diagnosis', 'measurement', 'drug', 'procedure'],
     isDuring,
     scores.outOfRange,
   );
-  const stay = stayOf(timeline, at, visit);
+  const { stay } = scores;
   const coding = codingOf(timeline, visit, { until: visitWindow(visit, at).to + DAY_MS, codedBy }, billingCategories);
   const date = isoDate(stay.inpatient ? (visit.end ?? at) : visit.start);
   const audited = { visit, stay, coding, limits, date, isDuring };

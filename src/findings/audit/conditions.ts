@@ -31,7 +31,7 @@ export interface Condition {
   readonly hasHint?: (stay: Stay) => boolean;
 }
 
-export const CREATININE_NAMES = /\b(?:creat(?!ine\b)|s?cr\b)/i;
+const CREATININE_NAMES = /\b(?:creat(?!ine\b)|s?cr\b)/i;
 
 export const MODELLED: readonly Condition[] = [
   {

@@ -4,6 +4,7 @@ import type { Feature } from '../../features/feature.js';
 import { excursions } from '../../features/ranges.js';
 import { companionFeatures } from '../../features/stay/companions.js';
 import { meetsNeeds, type Needs, usualNeeds } from '../../features/stay/needs.js';
+import type { Stay } from '../../features/stay/stay.js';
 import { type Stratum, viewStay } from '../../features/view.js';
 import { createEncoder, type Encoder } from '../../features/vocabulary.js';
 import { calibrate } from '../../learners/calibration.js';
@@ -20,6 +21,8 @@ import { marginsOn, predictorOf } from '../margins.js';
 import type { Model, Scores } from '../model.js';
 
 export interface AuditScores extends Scores {
+  /** The visit as the model read it, which the audit's rules read too. */
+  readonly stay: Stay;
   isAssessable(label: number): boolean;
   explain(label: number): readonly Driver[];
 }
@@ -91,6 +94,7 @@ export function createScorer(bundle: AuditBundle): Scorer {
         explainCompanion = others.explain;
       }
       return {
+        stay,
         codes: labels,
         probabilities,
         outOfRange: excursions(ranges, extent),
