@@ -1,4 +1,5 @@
 import { TOP_PERCENTS, usualRiskAt } from '../bundle/onset.js';
+import { withoutHospitalDrugs } from '../features/onset/home-drugs.js';
 import type { Driver, Model } from '../scoring/model.js';
 import { kindOf } from '../tasks/codes.js';
 import type { Outcome } from '../tasks/onset/definition.js';
@@ -41,7 +42,10 @@ export interface OnsetReport extends Report<HighRisk> {
   readonly notAssessed: readonly string[];
 }
 
-/** The exclusions that apply, and as indicators those of them that point to the disease itself. */
+/**
+ * The exclusions that apply, and as indicators those of them that point to the disease itself. A drug given in hospital
+ * is no indicator. It still excludes, since training leaves such people out.
+ */
 function screen(outcome: Outcome, timeline: Timeline, at: number): { excluded: boolean; indicators: Indicator[] } {
   const applying = outcome.exclusions
     .map((exclusion) => ({ exclusion, grounds: groundsFor(exclusion, timeline, at) }))
@@ -52,7 +56,7 @@ function screen(outcome: Outcome, timeline: Timeline, at: number): { excluded: b
     .filter(
       ({ exclusion }) => !diagnosedOtherwise && exclusion.suggestsDisease && !isExplained(exclusion, timeline, at),
     )
-    .flatMap(({ exclusion, grounds }) => support(exclusion.name, grounds));
+    .flatMap(({ exclusion, grounds }) => support(exclusion.name, withoutHospitalDrugs(grounds, timeline.visits)));
   return { excluded: applying.length > 0, indicators };
 }
 

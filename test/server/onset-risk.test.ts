@@ -1,4 +1,4 @@
-import { ago, bundle, concept, condition, encounter, lab, order, other, patient, LOINC } from './charts.js';
+import { ago, at, bundle, concept, condition, encounter, lab, order, other, patient, LOINC } from './charts.js';
 import { type Forechart, forechart } from './harness.js';
 
 let server: Forechart;
@@ -127,6 +127,46 @@ test('a risk factor that a card cites is not among those that the model cannot s
   expect(cards.find(({ summary }) => summary.includes('J44')).detail).toMatch(
     /Raised by:.*F17.*cannot see: spirometry/s,
   );
+});
+
+describe('drugs that were given in hospital', () => {
+  const admitted = (more = {}) => [
+    patient({ birthDate: '1952-01-01' }),
+    encounter('stay', ago(55), ago(50), { class: { code: 'IMP' }, ...more }),
+    encounter('er', ago(30, 5), ago(30), { class: { code: 'EMER' } }),
+    encounter('office', ago(20, 1), ago(20)),
+    condition('K35.80', ago(50), at('stay')),
+  ];
+  const risks = async (chart: any[]) =>
+    (await predictions('onset-1y', chart)).map(({ probabilityDecimal }: any) => probabilityDecimal);
+
+  test.each([
+    ['that names a stay', false, ago(52), at('stay')],
+    ['that names an emergency visit', false, ago(30), at('er')],
+    ['within a stay, with no encounter', false, ago(52), {}],
+    ['within a stay, under an encounter that was not read', false, ago(52), at('ward')],
+    ['of an office visit', true, ago(20), at('office')],
+    ['of the day before a stay', true, ago(55, 6), {}],
+    ["with a stay's own date and no encounter, as in a survey", true, ago(55), {}],
+    ['after a stay', true, ago(49), {}],
+  ])('an order %s moves the score: %s', async (_, counts, time, more) => {
+    const [without, withIt] = [await risks(admitted()), await risks([...admitted(), order('albuterol', time, more)])];
+    expect(withIt.join() !== without.join()).toBe(counts);
+  });
+
+  test('a stay that goes on holds the orders since it began', async () => {
+    const chart = admitted({ status: 'in-progress' });
+    expect(await risks([...chart, order('albuterol', ago(2))])).toEqual(await risks(chart));
+  });
+
+  test.each(['insulin glargine', 'amlodipine', 'tiotropium'])('%s is a sign only at home', async (drug) => {
+    const given = [...admitted(), order(drug, ago(52), at('stay'))];
+    expect((await summaries(given)).join()).not.toMatch(/undiagnosed/);
+    const [card] = await server.cards('onset-risk', [...given, order(drug, ago(100))]);
+    expect(card.summary).toMatch(/^Possibly undiagnosed/);
+    expect(card.detail).toContain(ago(100).slice(0, 10));
+    expect(card.detail).not.toContain(ago(52).slice(0, 10));
+  });
 });
 
 test('$predict leaves out only what is already diagnosed', async () => {

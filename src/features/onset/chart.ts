@@ -5,9 +5,10 @@ import { isOverBy } from '../../timeline/hospital.js';
 import { ageInYears, EVENT_KINDS, type Sex, type Timeline, type Visit } from '../../timeline/timeline.js';
 import type { Extent } from '../feature.js';
 import { historyOf, type Trail } from '../history.js';
+import { withoutHospitalDrugs } from './home-drugs.js';
 
 /** What can be left out besides a kind of event. Without `values` a result says only that the test was done. */
-const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits'] as const;
+const FEATURE_GROUPS = ['age', 'sex', 'values', 'habits', 'hospital-drugs'] as const;
 
 const TEN_YEARS = 3650;
 
@@ -39,11 +40,12 @@ export function onsetChart(timeline: Timeline, at: number, inputs: Inputs): Onse
   const { lookbackDays, admissionDays, without, ignore } = inputs;
   const isRead = ({ token }: Trail): boolean =>
     !ignore.includes(token) && !(without.includes('habits') && HABITS.has(token));
+  const events = without.includes('hospital-drugs') ? withoutHospitalDrugs(timeline.events, timeline.visits) : timeline.events;
   return {
     at,
     age: without.includes('age') ? undefined : ageInYears(timeline, at),
     sex: without.includes('sex') ? undefined : timeline.sex,
-    trails: historyOf(timeline, { at }, lookbackDays).trails.filter(isRead),
+    trails: historyOf({ ...timeline, events }, { at }, lookbackDays).trails.filter(isRead),
     admissions: timeline.visits.filter(
       (visit) => visit.code !== 'Visit/OP' && isOverBy(visit, at) && at - visit.start < admissionDays * DAY_MS,
     ),
