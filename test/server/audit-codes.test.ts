@@ -198,6 +198,53 @@ describe('coding edits', () => {
   });
 });
 
+describe('one fix is one card', () => {
+  test.each([
+    [['I12.9'], 'N18.4', /I12\.9 needs/],
+    [['I11.0'], 'I50.22', /I11\.0 needs/],
+    [['I12.9', 'E11.22'], 'N18.4', /(?=.*I12\.9 needs)(?=.*E11\.22 needs)/s],
+    [['F02.80'], 'G30.9', /F02\.80 needs .*before it/],
+    [['N18.3'], 'N18.31', /N18\.3 was no longer billable/],
+  ])('%j with %s documented', async (codes, documented, rule) => {
+    const cards = await audit(billed(codes, stated(documented)));
+    expect([codesOf(cards), cards.map(suggestedCodes)]).toEqual([[documented], [[documented]]]);
+    expect(cards[0].detail).toMatch(rule);
+  });
+
+  test('it is as pressing as the rule that it mends', async () => {
+    const cards = await audit(billed(['I12.9'], stated('E03.9'), stated('N18.4')));
+    expect([codesOf(cards), cards.map(({ indicator }) => indicator)]).toEqual([['N18.4', 'E03.9'], ['warning', 'info']]);
+  });
+
+  test('a combination that is documented is left to its edit', async () => {
+    expect(summaries(await audit(billed(['E11.9', 'N18.4'], stated('E11.22'))))).toEqual([
+      'Diabetes with CKD is coded E11.22, not E11.9',
+    ]);
+  });
+
+  test('an edit that the diagnosis does not mend keeps its card', async () => {
+    expect(codesOf(await audit(billed(['I13.0'], stated('N18.4')))).sort()).toEqual([
+      expect.stringMatching(/I13\.0 needs.*I50/),
+      'N18.4',
+    ]);
+  });
+
+  test('the edit stands alone where the other rule is disabled', async () => {
+    const site = await forechart({ services: { 'code-audit': { disabledRules: ['documented'] } } });
+    expect(summaries(await audit(billed(['I12.9'], stated('N18.4')), site))).toEqual([expect.stringMatching(/I12\.9 needs/)]);
+  });
+
+  test('an edit on the worklist is corrected by the code, and not by the statement', async () => {
+    const site = await forechart();
+    const closure = () => site.rows('findings').find(({ kind }: any) => kind === 'edit').closure;
+    await audit(billed(['I12.9']), site);
+    await audit(billed(['I12.9'], stated('N18.4')), site);
+    expect(closure()).toBeNull();
+    await audit(billed(['I12.9', 'N18.4'], stated('N18.4')), site);
+    expect(closure()).toBe('corrected');
+  });
+});
+
 describe('coded and not borne out', () => {
   const normal = () => [
     creatinine(0.7, ago(100)),

@@ -10,6 +10,7 @@ import { type Condition, isSettled, MODELLED } from './conditions.js';
 import { type AuditedVisit, type AuditFinding, missingKey, unsupportedKey, type Verdicts } from './finding.js';
 import { LAB_CONDITIONS, labVerdicts } from './labs.js';
 import { type Comparison, modelledConditions, modelledVerdicts, type Thresholds } from './modelled.js';
+import { mergeSameFixes } from './same-fix.js';
 import { treatedFindings } from './treated.js';
 
 export const AUDIT_RULES = [
@@ -33,7 +34,10 @@ export interface AuditReport {
   readonly notAssessed: Verdicts['notAssessed'];
   /** The keys of the conditions that now have a final code. */
   readonly settled: readonly string[];
-  /** What the chart holds nothing to judge by, as a billing export has no results: keys, `kind:KIND` and `rule:RULE`. */
+  /**
+   * What the chart holds nothing to judge by, as a billing export has no results, and what another finding stands for:
+   * keys, `kind:KIND` and `rule:RULE`.
+   */
   readonly unexamined: readonly string[];
   /** The keys of the unsupported codes that the final codes no longer have. */
   readonly removed: readonly string[];
@@ -107,13 +111,14 @@ export async function auditCodes(
     ...byResults.findings,
     ...treatedFindings(audited, model, scores),
     ...(hasWholeCodes ? [...uncoded, ...editFindings(audited)] : []),
-  ]
-    .filter(({ rule }) => !disabledRules.includes(rule))
-    .sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));
+  ].filter(({ rule }) => !disabledRules.includes(rule));
+  const { findings, merged } = mergeSameFixes(all);
+  findings.sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));
   const keys = new Set<string>();
   return {
     ...report,
-    findings: all.filter(({ key }) => !keys.has(key) && keys.add(key)),
+    findings: findings.filter(({ key }) => !keys.has(key) && keys.add(key)),
+    unexamined: [...report.unexamined, ...merged],
     notAssessed: [...byModel.notAssessed, ...byResults.notAssessed],
     comparisons: hasWholeCodes ? byModel.comparisons : [],
   };

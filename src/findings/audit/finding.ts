@@ -53,11 +53,13 @@ export interface Uncoded extends Common {
   readonly diagnosis: TimelineEvent;
   /** Billable on the visit's date. None where the statement does not settle the code. */
   readonly suggestedCodes: readonly string[];
+  /** The final codes certainly break a rule without it. */
+  readonly isRequired?: boolean;
 }
 
 export interface BrokenRule extends Common {
   readonly kind: 'edit';
-  readonly edit: Pick<Edit, 'summary' | 'explanation' | 'add' | 'remove' | 'certainty'>;
+  readonly edit: Pick<Edit, 'summary' | 'explanation' | 'add' | 'remove' | 'needs' | 'certainty'>;
 }
 
 export type AuditFinding = Undocumented | Unsupported | Uncoded | BrokenRule;

@@ -1,3 +1,5 @@
+import type { CodeReferences } from '../../terminology/icd10cm-references.js';
+
 export type EditRule =
   'invalid-code' | 'not-billable' | 'excludes1' | 'code-first' | 'use-additional-code' | 'combination';
 
@@ -20,6 +22,8 @@ export interface Edit {
   /** Billable on the date. Empty unless the rule settles the code. */
   readonly add: readonly string[];
   readonly remove: readonly string[];
+  /** Where the fault is a missing code: any one of these mends it. */
+  readonly needs?: CodeReferences;
   readonly certainty: Certainty;
 }
 
@@ -32,9 +36,9 @@ type Draft = Omit<Edit, 'key' | 'add' | 'remove'> & Partial<Pick<Edit, 'add' | '
 
 /** `subject` tells the edit from others of its rule. */
 export function makeEdit(subject: string, draft: Draft): Edit {
-  const { rule, codes, summary, explanation, add = [], remove = [], certainty } = draft;
+  const { rule, codes, summary, explanation, add = [], remove = [], needs, certainty } = draft;
   const short = summary.length > MAX_SUMMARY_LENGTH ? `${summary.slice(0, MAX_SUMMARY_LENGTH - 1)}…` : summary;
-  return { rule, key: `${rule}:${subject}`, codes, summary: short, explanation, add, remove, certainty };
+  return { rule, key: `${rule}:${subject}`, codes, summary: short, explanation, add, remove, needs, certainty };
 }
 
 export function listCodes(codes: readonly string[]): string {

@@ -9,6 +9,7 @@ import { requiredCodeEdits } from './required-codes.js';
 import { validityEdit } from './validity.js';
 
 export type { Certainty, Edit, EditRule } from './edit.js';
+export { mayMeet } from './required-codes.js';
 
 export interface EditOptions {
   /** Whether the codes are in the claim's order, the principal one first. */

@@ -72,7 +72,7 @@ function isSatisfied(needs: CodeReferences, code: string, { assigned, mapped }: 
 }
 
 /** A map often gives only a category, which may stand for the code that is needed. */
-function mayMeet(needs: CodeReferences, mappedCode: string): boolean {
+export function mayMeet(needs: CodeReferences, mappedCode: string): boolean {
   return needs.includes(mappedCode) || needs.categories.has(mappedCode);
 }
 
@@ -107,6 +107,7 @@ function missingCode(code: string, requirement: Requirement, date: string): Edit
       `${quote(code, rule, date)}The encounter lacks ${what} (Official Guidelines ${section}). ` +
       (exception ?? 'The added code needs the provider’s documentation; query if there is none.'),
     add: add && icd10cm.isBillable(add, date) ? [add] : [],
+    needs,
     certainty: whenMissing === 'never' ? 'review' : whenMissing,
   });
 }

@@ -125,7 +125,7 @@ function uncodedContent(finding: Uncoded, context: Context): Content {
       `**Next step:** ${escapeMarkdown(notes.filter(Boolean).join(' '))}`,
     ],
     suggestions: suggestedCodes.map((code) => suggestFinalCode(code, context)),
-    indicator: 'info',
+    indicator: finding.isRequired ? 'warning' : 'info',
   };
 }
 
