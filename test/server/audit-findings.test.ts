@@ -3,10 +3,12 @@
 import { codesOf, daily, own, resourcesOf, stated, summaries, visitChart } from './audit-cards.js';
 import {
   ago,
+  at,
   claim,
   concept,
   condition,
   creatinine,
+  encounter,
   kidneyInjury,
   lab,
   order,
@@ -89,6 +91,44 @@ describe('kidney disease and diabetes', () => {
     const cards = await audit(stayChart(stated('N18.9'), ...low()));
     expect(summaries(cards)).toEqual(['No stage is given for chronic kidney disease (N18)']);
     expect(queryOf(cards[0])).toMatch(/eGFR 30 .*what is its stage\?.*Stage 1.*Stage 3b.*Stage 5/s);
+  });
+
+  const stageQuery = async (...more: any[]) =>
+    queryOf((await audit(stayChart(stated('N18.9'), ...more))).find(({ summary }) => /^No stage/.test(summary)));
+
+  test('with steady results, the stage query has no word of an acute change', async () =>
+    expect(await stageQuery(...low())).not.toMatch(/baseline|changing|stable/));
+
+  test('beside a stated acute injury, it says that the eGFR gives no stage', async () =>
+    expect(await stageQuery(stated('N17.9'), ...low())).toMatch(
+      /median eGFR.*gives no stage.*Also diagnosed: Acute kidney failure.*Cannot be staged until/s,
+    ));
+
+  test('beside a rise that nobody has named, it cites the rise and names no diagnosis', async () => {
+    const query = await stageQuery(...kidneyInjury());
+    expect(query).toMatch(/gives no stage.*Creatinine rose.*2\.3.*Cannot be staged until/s);
+    expect(query).not.toMatch(/injury|failure/i);
+  });
+
+  const earlierInjury = () => [
+    encounter('earlier', ago(130), ago(110), { class: { code: 'IMP' } }),
+    condition('N17.9', ago(110), at('earlier')),
+    creatinine(4, ago(129), at('earlier')),
+    creatinine(3.5, ago(112)),
+  ];
+
+  test("an earlier injury's results are not the past year's eGFR", async () =>
+    expect(await stageQuery(...earlierInjury(), ...low())).toMatch(/median eGFR[^\n]*eGFR 30 /));
+
+  test('nor do they begin three months of a low eGFR', async () => {
+    const cards = await audit(stayChart(...earlierInjury(), ...daily('2160-0', 'mg/dL', 2, 1.9)));
+    expect(JSON.stringify(cards)).not.toContain('three months or more');
+  });
+
+  test('a query about CKD itself gives the acute injury too', async () => {
+    const cards = await audit(stayChart(stated('N17.9'), ...low()));
+    expect(codesOf(cards)).toEqual(['N18']);
+    expect(queryOf(cards[0])).toMatch(/may not be the baseline\. Also diagnosed: Acute kidney failure/);
   });
 
   test('a stage, or no result to stage it by, leaves nothing to ask', async () => {

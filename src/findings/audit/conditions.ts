@@ -3,11 +3,11 @@
 import { DIAGNOSES, LABS } from '../../features/stay/concepts.js';
 import type { Stay } from '../../features/stay/stay.js';
 import type { ValueSet } from '../../terminology/value-sets.js';
-import type { Omission } from '../../timeline/timeline.js';
+import type { Omission, TimelineEvent } from '../../timeline/timeline.js';
 import { diabetesIndicators } from './diabetes.js';
 import { HEART_TESTS, heartFailureIndicators, hypertensionIndicators, PRESSURES } from './heart.js';
 import type { Indicator } from './indicator.js';
-import { acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';
+import { acuteChangeIndicators, acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';
 
 export interface Condition {
   readonly code: string;
@@ -16,6 +16,8 @@ export interface Condition {
   /** A visit with any of these codes has the condition, or one that explains its signs. */
   readonly settledBy: readonly ValueSet[];
   readonly indicators: (stay: Stay) => Indicator[];
+  /** What a query must also say, given the visit's diagnoses. It has no part in raising one. */
+  readonly caveats?: (stay: Stay, diagnoses: readonly TimelineEvent[]) => Indicator[];
   readonly choices: readonly string[];
   /** The tests that show it, and words by which to know them when they are not mapped. */
   readonly tests: readonly string[];
@@ -51,6 +53,7 @@ export const MODELLED: readonly Condition[] = [
     rule: 'kdigo-ckd',
     settledBy: [DIAGNOSES.chronicKidneyDisease],
     indicators: chronicKidneyDiseaseIndicators,
+    caveats: acuteChangeIndicators,
     choices: ['Chronic kidney disease (please give its stage)', 'An acute change in kidney function only'],
     tests: [LABS.creatinine, LABS.egfr, LABS.albuminCreatinineRatio],
     testNames: new RegExp(`${CREATININE_NAMES.source}|gfr`, 'i'),

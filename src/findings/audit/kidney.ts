@@ -9,13 +9,15 @@ import {
 } from '../../features/stay/kidney.js';
 import { highest, lowest, median, type Result, type Stay } from '../../features/stay/stay.js';
 import { DAY_MS, utcDay, YEAR_MS } from '../../platform/time.js';
-import { isAtLeast } from '../../timeline/timeline.js';
+import { isAtLeast, type TimelineEvent } from '../../timeline/timeline.js';
 import { criterion, earlierDiagnosis, type Indicator, isBelow, lastOfEach, support } from './indicator.js';
 import { THRESHOLDS } from './thresholds.js';
 
 /** In binary, 1.2 − 0.9 falls just short of 0.3. */
 const ROUNDING = 1e-6;
 const CHRONIC_DAYS = 90;
+/** KDIGO's acute kidney injury lasts up to a week. */
+const INJURY_MS = 7 * DAY_MS;
 
 const ends = (change: Change | undefined, holds: (change: Change) => boolean): Result[] =>
   change && holds(change) ? [change.from, change.to] : [];
@@ -81,7 +83,12 @@ function persistent(series: readonly Result[], isAbnormal: (result: Result) => b
 
 const allResults = (stay: Stay, code: string): Result[] => [...stay.results(code).before, ...stay.results(code).during];
 
-/** Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first. */
+const isOfVisit = ({ time }: Result, stay: Stay): boolean => time >= stay.start - DAY_MS;
+
+/**
+ * Laboratories report eGFR by several equations, so ours from the same day's creatinine comes first. A low one that was
+ * taken in an earlier acute injury says nothing of chronic disease, and is left out.
+ */
 function gfrSeries(stay: Stay): Result[] {
   const dayOf = ({ time }: Result): number => utcDay(time);
   const computed = allResults(stay, LABS.creatinine).flatMap((result) => {
@@ -91,17 +98,38 @@ function gfrSeries(stay: Stay): Result[] {
   });
   const days = new Set(computed.map(dayOf));
   const reported = allResults(stay, LABS.egfr).filter((result) => !days.has(dayOf(result)));
-  return [...computed, ...reported].sort((a, b) => a.time - b.time);
+  const injuries = stay.earlierDiagnoses.filter(
+    ({ code, time, undated }) =>
+      DIAGNOSES.acuteKidneyInjury(code) && !undated && stay.start - time <= YEAR_MS + INJURY_MS,
+  );
+  const isOfInjury = (result: Result): boolean =>
+    !isOfVisit(result, stay) &&
+    isBelow(result, THRESHOLDS.gfr.value) &&
+    injuries.some(
+      ({ visit, time }) => (visit !== undefined && visit === result.visit) || Math.abs(result.time - time) <= INJURY_MS,
+    );
+  return [...computed, ...reported].filter((result) => !isOfInjury(result)).sort((a, b) => a.time - b.time);
 }
 
-/** What a provider needs to stage a disease that they have stated: the best eGFR before the visit and in it. */
-export function stagingIndicators(stay: Stay): Indicator[] {
+/** What shows that the visit's eGFR is no steady state: an acute injury among its `diagnoses`, or the creatinine of one. */
+export function acuteChangeIndicators(stay: Stay, diagnoses: readonly TimelineEvent[]): Indicator[] {
+  const caveat = "This visit's eGFR may not be the baseline";
+  const [change] = acuteKidneyInjuryIndicators(stay);
+  return [
+    ...support(`${caveat}. Also diagnosed`, lastOfEach(DIAGNOSES.acuteKidneyInjury, diagnoses).slice(-1)),
+    ...(change ? [{ ...change, criterion: false, decisive: false, statement: `${caveat}. ${change.statement}` }] : []),
+  ];
+}
+
+/** What a provider needs to stage a disease that they have stated: the usual eGFR before the visit, and the best in it. */
+export function stagingIndicators(stay: Stay, isAcute: boolean): Indicator[] {
   const series = gfrSeries(stay).filter(({ comparator }) => !comparator);
-  const isDuring = ({ time }: Result): boolean => time >= stay.start - DAY_MS;
+  const isDuring = (result: Result): boolean => isOfVisit(result, stay);
   const [earlier, own] = [median(series.filter((result) => !isDuring(result))), highest(series.filter(isDuring))];
+  const caveat = isAcute ? ', which gives no stage while kidney function is changing' : '';
   return [
     ...support("The past year's median eGFR (CKD-EPI 2021 where creatinine is known)", earlier ? [earlier] : []),
-    ...support("This visit's highest eGFR (CKD-EPI 2021 where creatinine is known)", own ? [own] : []),
+    ...support(`This visit's highest eGFR${caveat} (CKD-EPI 2021 where creatinine is known)`, own ? [own] : []),
   ];
 }
 
@@ -117,7 +145,7 @@ export function chronicKidneyDiseaseIndicators(stay: Stay): Indicator[] {
     isAtLeast(result, THRESHOLDS.albuminuria.value),
   );
 
-  const own = gfr.filter(({ time }) => time >= stay.start - DAY_MS);
+  const own = gfr.filter((result) => isOfVisit(result, stay));
   const lowRun = lastRun(gfr, isLow);
   const isLowThroughout = stay.inpatient && own.length > 0 && lowRun.length >= Math.max(2, own.length);
 

@@ -8,7 +8,7 @@ import { readValueSets } from '../../terminology/value-sets.js';
 import { type Condition, isSettled, lostResult, mayBeStated } from './conditions.js';
 import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented, type Verdicts } from './finding.js';
 import { criterion, type Indicator, isAbove, isBelow, lastOfEach, support } from './indicator.js';
-import { stagingIndicators } from './kidney.js';
+import { acuteChangeIndicators, stagingIndicators } from './kidney.js';
 import { THRESHOLDS } from './thresholds.js';
 
 const valueSet = readValueSets('audit-criteria');
@@ -251,8 +251,12 @@ function stageFindings({ stay, coding }: AuditedVisit): Undocumented[] {
     ({ code }) => /^ICD10CM\/N18\.[1-6]/.test(code) || DIAGNOSES.endStageRenalDisease(code),
   );
   const isUnstaged = !isStaged && stated.some(({ code, translated }) => code === 'ICD10CM/N18.9' || !translated);
-  const indicators = isUnstaged ? stagingIndicators(stay) : [];
-  if (indicators.length === 0) return [];
-  const about = { key: 'stage:N18', rule: 'ckd-stage', code: 'N18', name: 'chronic kidney disease', choices: STAGES };
+  if (!isUnstaged) return [];
+  const acute = acuteChangeIndicators(stay, coding.all);
+  const results = stagingIndicators(stay, acute.length > 0);
+  if (results.length === 0) return [];
+  const indicators = [...results, ...acute];
+  const choices = acute.length > 0 ? [...STAGES, 'Cannot be staged until kidney function is stable'] : STAGES;
+  const about = { key: 'stage:N18', rule: 'ckd-stage', code: 'N18', name: 'chronic kidney disease', choices };
   return [{ kind: 'undocumented', isUnstaged: true, ...about, indicators, priority: PRIORITIES.unstaged }];
 }

@@ -110,7 +110,7 @@ export async function modelledVerdicts(
           code,
           name,
           choices,
-          indicators,
+          indicators: [...indicators, ...(condition.caveats?.(stay, coding.all) ?? [])],
           probability,
           drivers,
           priority,
