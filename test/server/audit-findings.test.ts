@@ -196,8 +196,44 @@ describe('a chronic condition that is still treated', () => {
       'for a cancer that is coded as history',
       [condition('C50.919', ago(200)), order('tamoxifen', ago(3), own), stated('Z85.3')],
     ],
+    ['for a mood disorder beside another', [condition('F31.9', ago(200)), order('lithium', ago(3), own), stated('F43.10')]],
     ["on a ward's routine drug", [condition('K21.9', ago(200)), order('pantoprazole', ago(3), own)]],
   ])('is not raised %s', async (_, entries) => expect(await raised(...entries)).toEqual([]));
+
+  test('a statin beside vascular disease speaks for a lipid disorder only if one was diagnosed', async () => {
+    const chart = [order('atorvastatin', ago(3), own), stated('I70.0')];
+    expect(await raised(...chart)).toEqual([]);
+    expect(summaries(await audit(stayChart(...chart, condition('E78.5', ago(900)))))).toEqual([
+      "Hyperlipidemia (E78) appears still treated, and is not among this stay's diagnoses",
+    ]);
+  });
+
+  // The year began 165 days ago.
+  const renewal = (drug: string, days: number, more: object = at(`v${days}`)) => [
+    encounter(`v${days}`, ago(days, 1), ago(days)),
+    order(drug, ago(days), more),
+  ];
+
+  test.each([
+    ['the first visit since the diagnosis', 'M10.9', 200, [], true],
+    ['a second in the year', 'M10.9', 200, renewal('allopurinol', 60), false],
+    ['a second, the first order naming no visit', 'M10.9', 200, renewal('allopurinol', 60, {}), false],
+    ['the first in a new year', 'M10.9', 900, renewal('allopurinol', 180), true],
+    ['the first since it was diagnosed again', 'M10.9', 30, renewal('allopurinol', 60), true],
+    ['the first after the visit that diagnosed it', 'M10.9', 60, renewal('allopurinol', 60), true],
+    ['the first after a refill with no visit', 'M10.9', 200, [order('allopurinol', ago(60))], true],
+    ['the first after a visit with another drug', 'M10.9', 200, renewal('levothyroxine', 60), true],
+    ['the first statin since the diagnosis', 'E78.5', 200, [], true],
+    ['another statin in a new year', 'E78.5', 200, renewal('simvastatin', 180), false],
+    ['a statin years after the diagnosis', 'E78.5', 900, [], false],
+  ])('at an office, %s (%s, %d days ago)', async (_, code, days, before, isRaised) => {
+    const drug = order(code === 'E78.5' ? 'atorvastatin' : 'allopurinol', ago(1), own);
+    const cards = await audit(visitChart(condition(code, ago(days)), ...before, drug));
+    expect(codesOf(cards)).toEqual(isRaised ? [code.slice(0, 3)] : []);
+  });
+
+  test('a stay is asked about whatever came before it', async () =>
+    expect(await raised(earlier, ...renewal('allopurinol', 60), treatment)).toEqual(['M10']));
 });
 
 describe('a query', () => {

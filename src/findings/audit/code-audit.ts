@@ -109,7 +109,7 @@ export async function auditCodes(
   const all = [
     ...byModel.findings,
     ...byResults.findings,
-    ...treatedFindings(audited, model, scores),
+    ...treatedFindings(audited, timeline.visits, model, scores),
     ...(hasWholeCodes ? [...uncoded, ...editFindings(audited)] : []),
   ].filter(({ rule }) => !disabledRules.includes(rule));
   const { findings, merged } = mergeSameFixes(all);

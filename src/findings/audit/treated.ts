@@ -1,19 +1,18 @@
 // Conditions that a visit's drugs point to: ones that were diagnosed before, and ones that go with the drug.
 
+import { STAY_LOOKBACK_DAYS, visitWindow } from '../../features/stay/stay.js';
+import { DAY_MS } from '../../platform/time.js';
 import type { AuditLabelInfo, Model, Scores } from '../../scoring/model.js';
 import { icd10cm, icd10cmTitle } from '../../terminology/icd10cm.js';
-import { readAllValueSets, readValueSets, type ValueSet } from '../../terminology/value-sets.js';
-import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
+import { readAllValueSets, readValueSets } from '../../terminology/value-sets.js';
+import { bareCode, categoryOf, type TimelineEvent, type Visit } from '../../timeline/timeline.js';
 import { isAcuteEvent, isShowable, relativesOf } from '../card-rules.js';
+import { isExcepted, isRaisedOnRenewal } from './drug-exceptions.js';
 import { type AuditedVisit, missingKey, PRIORITIES, type Undocumented } from './finding.js';
 import { lastOfEach, support } from './indicator.js';
 
-const valueSet = readValueSets('audit-criteria');
 const CHRONIC_TREATMENTS = readAllValueSets('chronic-treatments');
-const isWardRoutine = valueSet('ward-routine');
-/** These share their drugs. */
-const isMoodOrAnxiety = valueSet('mood-and-anxiety');
-const takesStatinAnyway = valueSet('statin-for-prevention');
+const isWardRoutine = readValueSets('audit-criteria')('ward-routine');
 
 /** The least share of a drug's takers who have the condition, for the drug to speak for it with no earlier diagnosis. */
 const SPECIFIC_SHARE = 0.5;
@@ -41,8 +40,37 @@ function usesOf(model: Model): Map<string, Use[]> {
   return usesByModel.get(model)!;
 }
 
+/**
+ * Whether an outpatient's query would repeat one: since the condition was last diagnosed, and in this calendar year,
+ * another visit had a drug for it. What is not raised on renewal has no new year. It looks no further back than the
+ * audit reads drugs, so that a hook and a batch agree.
+ */
+function isRepeat(
+  { stay }: AuditedVisit,
+  visits: readonly Visit[],
+  category: string,
+  treats: (drug: string) => boolean,
+  diagnosis: TimelineEvent | undefined,
+): boolean {
+  if (stay.inpatient) return false;
+  const isYearly = isRaisedOnRenewal(category);
+  if (!isYearly && diagnosis && stay.start - diagnosis.time > STAY_LOOKBACK_DAYS * DAY_MS) return true;
+  const yearStart = isYearly ? Date.UTC(new Date(stay.start).getUTCFullYear()) : -Infinity;
+  const since = Math.max(yearStart, (diagnosis?.time ?? -Infinity) + 1);
+  const between = visits.filter(
+    ({ id, start, state }) => start >= since && start < stay.start && state !== 'planned' && id !== diagnosis?.visit,
+  );
+  const ids = new Set(between.map(({ id }) => id));
+  const windows = between.map((visit) => visitWindow(visit, visit.start));
+  return stay.drugs.before.some(
+    ({ code, visit, time }) =>
+      treats(code) && (visit === undefined ? windows.some(({ from, to }) => time >= from && time <= to) : ids.has(visit)),
+  );
+}
+
 /** A drug is no indicator where the visit has another diagnosis that it goes with. */
-export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, scores: Scores): Undocumented[] {
+export function treatedFindings(audited: AuditedVisit, visits: readonly Visit[], model: Model, scores: Scores): Undocumented[] {
+  const { stay, coding } = audited;
   const uses = usesOf(model);
   const stated = new Set(coding.all.flatMap(({ code }) => [categoryOf(code), ...relativesOf(categoryOf(code))]));
   const candidates = new Map<number, { info: AuditLabelInfo; drugs: TimelineEvent[] }>();
@@ -55,20 +83,19 @@ export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, sc
     }
   }
 
-  const states = (has: ValueSet): boolean => coding.all.some(({ code }) => has(code));
   return [...candidates].flatMap(([label, { info, drugs }]): Undocumented[] => {
     const { code, name } = info;
     if (!isShowable(code, stay.age, stay.sex) || isAcuteEvent(`ICD10CM/${code}`)) return [];
-    if (isMoodOrAnxiety(`ICD10CM/${code}`) && states(isMoodOrAnxiety)) return [];
-    // A history code is the coder's answer to whether a cancer is still there.
-    if (code.startsWith('C') && states((other) => other.startsWith('ICD10CM/Z85'))) return [];
     const about = { kind: 'undocumented', key: missingKey(code), code, name } as const;
     const given = (events: readonly TimelineEvent[]): ReturnType<typeof support> =>
       support('Drugs of this visit', events);
     const specific = drugs.filter((drug) => !(stay.inpatient && isWardRoutine(drug.code)));
 
     const earlier = stay.earlierDiagnoses.findLast((event) => categoryOf(event.code) === code && !event.provisional);
+    const treats = (drug: string): boolean => uses.get(drug)?.some((use) => use.label === label) === true;
+    if (isRepeat(audited, visits, code, treats, earlier)) return [];
     if (earlier && !earlier.resolved && icd10cm.isChronic(bareCode(earlier.code)) && specific.length > 0) {
+      if (isExcepted('still-treated', code, coding.all)) return [];
       const indicators = [...given(specific), ...support('Diagnosed before this visit', [earlier])];
       const choices = [
         `${icd10cmTitle(bareCode(earlier.code)) ?? name}: still present`,
@@ -77,7 +104,7 @@ export function treatedFindings({ stay, coding }: AuditedVisit, model: Model, sc
       ];
       return [{ ...about, rule: 'still-treated', choices, indicators, priority: PRIORITIES.stillTreated }];
     }
-    if (code === 'E78' && states(takesStatinAnyway)) return [];
+    if (isExcepted('drug-model', code, coding.all)) return [];
     const probability = scores.probabilities[label]!;
     const telling = specific.filter((drug) => (info.treatedBy[drug.code] ?? 0) >= SPECIFIC_SHARE);
     if (telling.length === 0 || probability < (info.thresholds[stay.inpatient ? 1 : 0].missing ?? Infinity)) return [];

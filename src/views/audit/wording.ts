@@ -25,6 +25,10 @@ export function summaryOf(finding: AuditFinding, { visit }: AuditedVisit, termin
     const { code } = finding.diagnosis;
     return `${shortTitle(code, terminology)} (${bareCode(code)}) is documented, and is not among this ${noun}'s codes`;
   }
+  if (finding.rule === 'still-treated') {
+    const title = shortTitle(finding.indicators.at(-1)!.events[0]!.code, terminology);
+    return `${title} (${finding.code}) appears still treated, and is not among this ${noun}'s diagnoses`;
+  }
   const what = `${finding.name} (${shownCode(finding)})`;
   if (finding.kind === 'unsupported')
     return `The structured data does not show ${what}, which this ${noun} is coded with`;
