@@ -74,6 +74,11 @@ export function sqlText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
+/** The literal for a file to read. DuckDB would take a plain path for a pattern. */
+export function sqlPath(path: string): string {
+  return sqlText(path.replace(/[*?[]/g, '[$&]'));
+}
+
 /** DuckDB's own message may quote a value, so a failure is told as `fault`, unless the disk or the memory is full. */
 export async function orFault<T>(fault: string, pending: Promise<T>, writingTo = 'the temporary folder'): Promise<T> {
   try {

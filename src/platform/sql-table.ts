@@ -4,7 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkCsv, copyWithOneEnd, type CsvFile } from './csv-check.js';
-import { type DuckDBConnection, orFault, spillFolder, sqlText, valueText } from './duckdb.js';
+import { type DuckDBConnection, orFault, spillFolder, sqlPath, sqlText, valueText } from './duckdb.js';
 import { ForechartError } from './errors.js';
 import { columnName, findHeader, isGzipped, NoHeaderError } from './table.js';
 
@@ -44,11 +44,6 @@ const REASONS: Partial<Record<string, string>> = {
 /** Why DuckDB gives up on a whole file. */
 export function unreadable(name: string): string {
   return `${name} cannot be read as a table: it is damaged.`;
-}
-
-/** DuckDB takes a path for a pattern. */
-export function sqlPath(path: string): string {
-  return sqlText(path.replace(/[*?[]/g, '[$&]'));
 }
 
 async function encodingOf(path: string): Promise<CsvFile['encoding']> {

@@ -121,6 +121,10 @@ test.each<[string, (table: string, text: string) => Files]>([
     }),
   ],
   [
+    'a Dutch spreadsheet, whose dates have no leading zeros',
+    (table, text) => ({ [`${table}.csv`]: text.replace(/(\d{4})-0?(\d+)-0?(\d+)/g, '$3-$2-$1') }),
+  ],
+  [
     'a part for each row, in reverse',
     (table, text) => {
       const [header, ...rows] = text.trim().split('\n');
@@ -135,6 +139,27 @@ test.each<[string, (table: string, text: string) => Files]>([
     },
   ],
 ])('%s gives the same', async (_, change) => expect(await read(mapTables(change))).toEqual(clean));
+
+test("R's NA is an empty cell, but as a test's name it is sodium", async () => {
+  const files = { ...CLEAN };
+  files['observation.csv'] =
+    `person_id,observation_concept_id,observation_date,value_as_number,value_as_string,value_source_value,observation_source_value
+2,0,2024-06-20,,,Former smoker,72166-2
+2,0,2024-06-20,,,,59621000
+`;
+  files['measurement.csv'] += '4,2,0,2024-06-20,,140,,,NA,mmol/L,\n5,2,0,2024-06-20,,1.1,,,6301-6,,\n';
+  const maps = [{ system: 'omop:measurement', code: 'NA', target: { system: 'LOINC', code: '2951-2' } }];
+  const terminology = loadSiteTerminology(parseConfig({ terminology: { maps } }).terminology);
+  const withNa = Object.entries(files).map(([name, text]) => [name, String(text).replace(/(?<=,)(?=,|$)/gm, 'NA')]);
+  const result = await read(Object.fromEntries(withNa), { terminology });
+  expect(result.people[2].events.map(({ code, value, answer }) => [code, value ?? answer])).toEqual([
+    ['ICD10CM/I10', undefined],
+    ['LOINC/2951-2', 140],
+    ['LOINC/6301-6', 1.1],
+    ['LOINC/72166-2', 'former'],
+  ]);
+  expect(result).toEqual(await read(files, { terminology }));
+});
 
 test('typed Parquet gives the same, and a file cut short is named', async () => {
   const [from, to] = [folderOf(CLEAN), folderOf({})];

@@ -4,7 +4,7 @@ import { createReadStream, readFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pipeline } from 'node:stream';
 import { createGunzip, gunzipSync } from 'node:zlib';
-import { type DuckDBConnection, orFault, sqlText, withDuckDb } from '../../platform/duckdb.js';
+import { type DuckDBConnection, orFault, sqlPath, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { type Folder, type Move, REMOVED_PATIENTS, WORK } from './folder.js';
 import { linesOf } from './lines.js';
@@ -138,8 +138,7 @@ class Merger {
       const names = columns.match(/\w+(?=:)/g)!.map((name) => `NULL::VARCHAR AS ${name}`);
       return `SELECT ${names.join(', ')}, 0 AS part, 0 AS batch WHERE false`;
     }
-    // DuckDB takes a path for a pattern.
-    const paths = files.map(({ item }) => sqlText(resolve(this.folder.path(item)).replace(/[*?[]/g, '[$&]')));
+    const paths = files.map(({ item }) => sqlPath(resolve(this.folder.path(item))));
     return `SELECT *, file_index::INTEGER AS part, [${files.map(({ batch }) => batch).join()}][part + 1] AS batch
       FROM read_csv([${paths.join()}], columns = ${columns}, header = false, auto_detect = false, hive_partitioning = false, buffer_size = ${2 ** 22})`;
   }

@@ -3,7 +3,15 @@
 import { existsSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
 import { z } from 'zod';
-import { type DuckDBConnection, openDuckDb, orFault, rowsOf, sqlText, withDuckDb } from '../../platform/duckdb.js';
+import {
+  type DuckDBConnection,
+  openDuckDb,
+  orFault,
+  rowsOf,
+  sqlPath,
+  sqlText,
+  withDuckDb,
+} from '../../platform/duckdb.js';
 import { readJsonFile } from '../../platform/validate.js';
 import type { Gap, Timeline } from '../../timeline/timeline.js';
 import { type Format, type ReadWork, shardCount, type Sharding, type ShardWork } from '../population/format.js';
@@ -104,7 +112,7 @@ async function* read(_: null, shard: number, { dir, terminology, only, split }: 
   const finish = (): Timeline[] =>
     person ? [{ ...toTimeline(person.id, person.rows), split: person.split, gaps: person.gaps }] : [];
 
-  const source = `read_parquet([${files.map(sqlText).join()}], hive_partitioning = false)`;
+  const source = `read_parquet([${files.map(sqlPath).join()}], hive_partitioning = false)`;
   const filters = [
     only && `subject_id IN (NULL, ${[...only].map(sqlText).join()})`,
     split !== undefined &&

@@ -1,4 +1,4 @@
-import { type DuckDBConnection, orFault, rowsOf, sqlText, valueText, withDuckDb } from '../../platform/duckdb.js';
+import { type DuckDBConnection, orFault, rowsOf, sqlPath, valueText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { filesUnder } from '../../platform/files.js';
 
@@ -25,9 +25,7 @@ export async function selectFrom(
   file: string,
   columns: readonly ColumnRequest[],
 ): Promise<string> {
-  // DuckDB takes a path for a pattern.
-  const path = sqlText(file.replace(/[[*?]/g, '[$&]'));
-  const source = `read_parquet(${path}, hive_partitioning = false, file_row_number = true)`;
+  const source = `read_parquet(${sqlPath(file)}, hive_partitioning = false, file_row_number = true)`;
   const described = await orFault(unreadable(file), connection.runAndReadAll(`DESCRIBE FROM ${source}`));
   const types = new Map(described.getRows().map(([name, type]) => [String(name).toLowerCase(), String(type)]));
   const selection = columns.map((column) => `${selectAs(column, types.get(column.name), file)} AS "${column.name}"`);

@@ -2,8 +2,7 @@
 
 import { closeSync, existsSync, fstatSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import { openDuckDb, rowsOf } from '../../platform/duckdb.js';
-import { sqlPath } from '../../platform/sql-table.js';
+import { openDuckDb, rowsOf, sqlPath } from '../../platform/duckdb.js';
 import { openTable } from '../../terminology/imported.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import type { Format, ReadWork } from '../population/format.js';
@@ -15,8 +14,10 @@ import { REQUIRED_TABLES, type TableName, tableFiles } from './tables.js';
 const ROWS_A_BATCH = 20_000;
 const SORT_MEMORY_MB = 256;
 
-async function* rowsByPerson(folder: string, layout: OmopLayout): AsyncGenerator<Row[]> {
-  const database = await openDuckDb({ threads: 1, memoryMb: SORT_MEMORY_MB });
+async function* rowsByPerson(dir: string, shard: number, layout: OmopLayout): AsyncGenerator<Row[]> {
+  const folder = join(dir, 'shards', `shard=${shard}`);
+  if (!existsSync(folder)) return;
+  const database = await openDuckDb({ dir, threads: 1, memoryMb: SORT_MEMORY_MB });
   try {
     const query = `SELECT line FROM read_parquet(${sqlPath(folder)} || '/*') ORDER BY line`;
     let rows: Row[] = [];
@@ -49,9 +50,8 @@ async function* readOmop(layout: OmopLayout, shard: number, work: ReadWork): Asy
       const [vocabulary, code = '', name = ''] = own.get(id) ?? [];
       return vocabulary === undefined ? work.terminology.concept(id) : { vocabulary, code, name };
     });
-    const folder = join(work.dir, 'shards', `shard=${shard}`);
     let [batch, size]: [Timeline[], number] = [[], 0];
-    for await (const rows of existsSync(folder) ? rowsByPerson(folder, layout) : []) {
+    for await (const rows of rowsByPerson(work.dir, shard, layout)) {
       const timeline = work.only?.has(rows[0]!.person) === false ? undefined : toTimeline(rows);
       if (!timeline) continue;
       batch.push(timeline);

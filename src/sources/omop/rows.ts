@@ -22,8 +22,8 @@ const POSITIONS = new Map(
     new Map(Object.keys(columns).map((field, at) => [field, at])),
   ]),
 );
-/** How R and pandas write that a number or date is missing. As a source value, NA is sodium. */
-const MISSING = new Set(['', 'NA', 'NaN', 'nan', 'NaT', 'None', '<NA>', 'N/A', '#N/A']);
+/** How R, pandas and spreadsheets write that a number or date is missing. As a result, `None` is an answer. */
+const MISSING = new Set(['', 'NaN', 'nan', 'NaT', 'None', '<NA>', 'N/A', '#N/A']);
 /** The CDM's are integers, and some exports have UUIDs. A word, such as Total, is neither. */
 const ID = /^(?=.{1,256}$)[A-Za-z_.-]*\d[\w.-]*$/;
 const PLAIN_NUMBER = /^-?\d{1,15}(?:\.\d+)?$/;
@@ -88,10 +88,11 @@ export class Row {
     this.place = place?.split(BETWEEN_CELLS);
   }
 
-  /** Empty if the table has no such field. */
+  /** Empty if the table has no such field, and for the NA that R writes in an empty cell. A test of that name is sodium. */
   text(field: Field): string {
     const at = this.#positions.get(field);
-    return at === undefined ? '' : this.#cells[at]!;
+    const text = at === undefined ? '' : this.#cells[at]!;
+    return text === 'NA' && !(field === 'source' && this.table === 'measurement') ? '' : text;
   }
 
   /** A concept's id, or `0` for none. */

@@ -3,10 +3,10 @@
 
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type DuckDBConnection, orFault, sqlText, withDuckDb } from '../../platform/duckdb.js';
+import { type DuckDBConnection, orFault, sqlPath, sqlText, withDuckDb } from '../../platform/duckdb.js';
 import { ForechartError } from '../../platform/errors.js';
 import { removeTree } from '../../platform/files.js';
-import { sqlPath, sqlTable, takeRejects, unreadable } from '../../platform/sql-table.js';
+import { sqlTable, takeRejects, unreadable } from '../../platform/sql-table.js';
 import { CONCEPT_COLUMNS, conceptCells, writeSorted } from '../../terminology/import/athena.js';
 import type { Gap } from '../../timeline/timeline.js';
 import type { DateOrder } from '../environment/cells.js';
@@ -65,7 +65,7 @@ async function stageRows(
   const query = `
     SELECT key, replace(concat_ws(chr(30), ${cells.join(', ')}), chr(31), ' ') AS cells, '${table}' AS "table", ${index} AS file, n,
       [${concepts.join(', ')}]::BIGINT[] AS concepts, ${columns.location ? 'location' : 'NULL::VARCHAR'} AS home,
-      ${columns.date ? `if(date[5] = '-', NULL, date)` : 'NULL::VARCHAR'} AS odd_date
+      ${columns.date ? `if(date[5] = '-' AND NOT contains(date[:4], '-'), NULL, date)` : 'NULL::VARCHAR'} AS odd_date
     FROM (SELECT replace(${source.cell(key)}, chr(31), ' ') AS key, ${fields.join(', ')}, row_number() OVER () AS n FROM ${source.from})
     WHERE concat(key, ${cells.join(', ')}) <> '' AND lower(key) <> '${key}'`;
   const target = join(staging.dir, `${table === 'location' ? 'location' : 'rows'}-${index}`);
