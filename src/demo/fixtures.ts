@@ -15,6 +15,7 @@ export interface Fixture {
 }
 
 const DATE_IN_JSON = /(?<=")\d{4}-\d\d-\d\d(?=["T])/g;
+const NOT_HELD = ['planned', 'cancelled', 'entered-in-error'];
 
 /**
  * The patients in the order of their file names, each moved forward or back until its Bundle's timestamp lies in the
@@ -40,10 +41,12 @@ function loadFixture(path: string, now: number): Fixture {
   return { patient, encounter, resources };
 }
 
+/** Of those that took place. */
 export function latestEncounter(resources: readonly FhirResource[]): Encounter | undefined {
   const startOf = ({ period }: Encounter): number => Date.parse(period?.start ?? '') || 0;
   return resources
     .filter((resource) => resource.resourceType === 'Encounter')
+    .filter(({ status }) => !NOT_HELD.includes(status))
     .sort((a, b) => startOf(a) - startOf(b))
     .at(-1);
 }

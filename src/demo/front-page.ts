@@ -71,7 +71,7 @@ function ownPageOnly({ headers }: Request, response: Response, next: NextFunctio
 function summarize({ patient, resources, dropped }: SampleChart, terminology: Terminology): Api.DemoPatient {
   const [chart, now] = [new Chart(resources.map((resource) => ({ resource }))), Date.now()];
   const timeline = toTimeline(chart, { patientId: patient.id!, terminology, now });
-  const visit = latestVisit(timeline, now) ?? timeline.visits.at(-1);
+  const visit = latestVisit(timeline, now) ?? latestVisit(timeline, Infinity);
   const latest = (kind: EventKind): string[] =>
     [...new Set(timeline.events.flatMap((event) => (event.kind === kind ? event.code : [])).reverse())].slice(
       0,

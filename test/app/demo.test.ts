@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import request from 'supertest';
 import { startDemo } from '../../src/demo/demo.js';
-import { bundle, lab, officeChart, patient } from '../server/charts.js';
+import { bundle, encounter, kidneyInjury, lab, officeChart, patient, stayChart } from '../server/charts.js';
 import { closeAfterAll, expectOutcome, scratchDir } from '../server/harness.js';
 import { begin, expectProblem, signIn } from './site.js';
 
@@ -88,6 +88,13 @@ test('a dropped Bundle is a new patient, whom only their own token reaches', asy
   expect([picker.includes(`patient=${first.id}`), picker.includes('<script>')]).toEqual([true, false]);
   expectOutcome(await post('patients', bundle([])), 400, /one Patient/);
   expectOutcome(await post('patients', { padding: ' '.repeat(21 * 1024 * 1024) }), 413, /20 MB/);
+});
+
+test('a dropped patient is discharged from their stay, and not from a later booking', async () => {
+  const later = ['planned', 'cancelled'].map((status) => encounter(status, '2099-01-01', undefined, { status }));
+  const dropped = await post('patients', bundle(stayChart(...kidneyInjury(), ...later))).expect(201);
+  const { id, hook } = dropped.body.patient;
+  expect((await open(id, hook)).cards[0]?.summary).toMatch(/N17/);
 });
 
 test('the sample EHR checks the redirect and the PKCE verifier', async () => {
