@@ -12,10 +12,6 @@ const PAGE_SIZE = 12;
 const MAX_DOTS = 80;
 const SIGNS: Record<LabThreshold['side'], string> = { under: '<', atMost: '≤', atLeast: '≥', over: '>' };
 
-function flagOf(value: number, { low = -Infinity, high = Infinity }: LabSeries['range'] = {}): string | undefined {
-  return value < low ? 'Low' : value > high ? 'High' : undefined;
-}
-
 function rangeText({ low, high }: NonNullable<LabSeries['range']>): string {
   if (low !== undefined && high !== undefined) return `${number(low)} to ${number(high)}`;
   return low === undefined ? `up to ${number(high!)}` : `${number(low)} or more`;
@@ -27,7 +23,7 @@ function Trend(props: ChartProps & { series: LabSeries; chosen: ReadonlySet<numb
   const title = capitalized(records.timeline.concepts[series.concept]!.title);
   const valueOf = (entry: number): number => records.timeline.entries.value[entry]!;
   const last = entries.at(-1)!;
-  const flag = flagOf(valueOf(last), range);
+  const flag = records.flagOf(last, range);
 
   // The scale takes in the nearest limit on each side. A far one would flatten the line.
   const [least, most] = extent(entries.map(valueOf));
@@ -100,10 +96,10 @@ export function Labs(props: ChartProps): VNode {
   const chosen = useMemo(() => new Set(selection?.records), [selection?.records]);
   // What a finding points at comes first, then what is out of range, then what has most results.
   const all = useMemo(() => {
-    const { labs, concepts, entries } = records.timeline;
+    const { labs, concepts } = records.timeline;
     const rank = (series: LabSeries): number =>
       2 * Number(selection?.pointer !== undefined && series.entries.some((entry) => chosen.has(entry))) +
-      Number(flagOf(entries.value[series.entries.at(-1)!]!, series.range) !== undefined);
+      Number(records.flagOf(series.entries.at(-1)!, series.range) !== undefined);
     return labs
       .map((series) => ({ ...series, entries: series.entries.filter((entry) => records.within(entry, domain)) }))
       .filter((series) => series.entries.length > 0 && concepts[series.concept]!.title.toLowerCase().includes(search))

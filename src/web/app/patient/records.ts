@@ -1,6 +1,6 @@
 // The timeline's entries and visits as one numbered list of records, and those as rows.
 
-import type { EntryKind, Pointer, Timeline, Visit } from '../../../views/app/api.js';
+import type { EntryKind, LabSeries, Pointer, Timeline, Visit } from '../../../views/app/api.js';
 import { capitalized, day, number } from '../../ui/format.js';
 import type { Domain } from '../../ui/plot.js';
 
@@ -108,6 +108,15 @@ export class Records {
     const [value, details] = [entries.value[record], entries.details[record]];
     if (value === null || value === undefined) return details?.answer;
     return [details?.comparator, number(value), concepts[entries.concept[record]!]!.unit].filter(Boolean).join(' ');
+  }
+
+  /** Where a numeric result surely lies outside the range. `<50` is not high, whatever the range. */
+  flagOf(record: number, { low = -Infinity, high = Infinity }: LabSeries['range'] = {}): 'Low' | 'High' | undefined {
+    const { entries } = this.timeline;
+    const [value, comparator = ''] = [entries.value[record]!, entries.details[record]?.comparator];
+    if (comparator === '<' ? value <= low : value < low && !comparator.startsWith('>')) return 'Low';
+    if (comparator === '>' ? value >= high : value > high && !comparator.startsWith('<')) return 'High';
+    return undefined;
   }
 
   describe(record: number): Description {
