@@ -213,7 +213,10 @@ describe('one fix is one card', () => {
 
   test('it is as pressing as the rule that it mends', async () => {
     const cards = await audit(billed(['I12.9'], stated('E03.9'), stated('N18.4')));
-    expect([codesOf(cards), cards.map(({ indicator }) => indicator)]).toEqual([['N18.4', 'E03.9'], ['warning', 'info']]);
+    expect([codesOf(cards), cards.map(({ indicator }) => indicator)]).toEqual([
+      ['N18.4', 'E03.9'],
+      ['warning', 'info'],
+    ]);
   });
 
   test('a combination that is documented is left to its edit', async () => {
@@ -231,7 +234,9 @@ describe('one fix is one card', () => {
 
   test('the edit stands alone where the other rule is disabled', async () => {
     const site = await forechart({ services: { 'code-audit': { disabledRules: ['documented'] } } });
-    expect(summaries(await audit(billed(['I12.9'], stated('N18.4')), site))).toEqual([expect.stringMatching(/I12\.9 needs/)]);
+    expect(summaries(await audit(billed(['I12.9'], stated('N18.4')), site))).toEqual([
+      expect.stringMatching(/I12\.9 needs/),
+    ]);
   });
 
   test('an edit on the worklist is corrected by the code, and not by the statement', async () => {

@@ -101,7 +101,7 @@ describe('kidney disease and diabetes', () => {
 
   test('beside a stated acute injury, it says that the eGFR gives no stage', async () =>
     expect(await stageQuery(stated('N17.9'), ...low())).toMatch(
-      /median eGFR.*gives no stage.*Also diagnosed: Acute kidney failure.*Cannot be staged until/s,
+      /median eGFR.*gives no stage.*Also recorded: Acute kidney failure.*Cannot be staged until/s,
     ));
 
   test('beside a rise that nobody has named, it cites the rise and names no diagnosis', async () => {
@@ -128,7 +128,7 @@ describe('kidney disease and diabetes', () => {
   test('a query about CKD itself gives the acute injury too', async () => {
     const cards = await audit(stayChart(stated('N17.9'), ...low()));
     expect(codesOf(cards)).toEqual(['N18']);
-    expect(queryOf(cards[0])).toMatch(/may not be the baseline\. Also diagnosed: Acute kidney failure/);
+    expect(queryOf(cards[0])).toMatch(/may not be the baseline\. Also recorded: Acute kidney failure/);
   });
 
   test('a stage, or no result to stage it by, leaves nothing to ask', async () => {
@@ -196,7 +196,10 @@ describe('a chronic condition that is still treated', () => {
       'for a cancer that is coded as history',
       [condition('C50.919', ago(200)), order('tamoxifen', ago(3), own), stated('Z85.3')],
     ],
-    ['for a mood disorder beside another', [condition('F31.9', ago(200)), order('lithium', ago(3), own), stated('F43.10')]],
+    [
+      'for a mood disorder beside another',
+      [condition('F31.9', ago(200)), order('lithium', ago(3), own), stated('F43.10')],
+    ],
     ["on a ward's routine drug", [condition('K21.9', ago(200)), order('pantoprazole', ago(3), own)]],
   ])('is not raised %s', async (_, entries) => expect(await raised(...entries)).toEqual([]));
 

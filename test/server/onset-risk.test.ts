@@ -122,7 +122,7 @@ test('a risk factor that a card cites is not among those that the model cannot s
     patient({ birthDate: '1952-01-01' }),
     encounter('stay', ago(55), ago(50)),
     condition('F17.210', ago(50)),
-    order('albuterol', ago(50)),
+    order('albuterol', ago(40)),
   ]);
   expect(cards.find(({ summary }) => summary.includes('J44')).detail).toMatch(
     /Raised by:.*F17.*cannot see: spirometry/s,

@@ -40,7 +40,9 @@ export function onsetChart(timeline: Timeline, at: number, inputs: Inputs): Onse
   const { lookbackDays, admissionDays, without, ignore } = inputs;
   const isRead = ({ token }: Trail): boolean =>
     !ignore.includes(token) && !(without.includes('habits') && HABITS.has(token));
-  const events = without.includes('hospital-drugs') ? withoutHospitalDrugs(timeline.events, timeline.visits) : timeline.events;
+  const events = without.includes('hospital-drugs')
+    ? withoutHospitalDrugs(timeline.events, timeline.visits)
+    : timeline.events;
   return {
     at,
     age: without.includes('age') ? undefined : ageInYears(timeline, at),

@@ -7,7 +7,12 @@ import type { Omission, TimelineEvent } from '../../timeline/timeline.js';
 import { diabetesIndicators } from './diabetes.js';
 import { HEART_TESTS, heartFailureIndicators, hypertensionIndicators, PRESSURES } from './heart.js';
 import type { Indicator } from './indicator.js';
-import { acuteChangeIndicators, acuteKidneyInjuryIndicators, chronicKidneyDiseaseIndicators, lacksGfr } from './kidney.js';
+import {
+  acuteChangeIndicators,
+  acuteKidneyInjuryIndicators,
+  chronicKidneyDiseaseIndicators,
+  lacksGfr,
+} from './kidney.js';
 
 export interface Condition {
   readonly code: string;

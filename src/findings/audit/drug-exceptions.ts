@@ -20,7 +20,11 @@ const { notBeside, notOnRenewal } = readJsonFile(
 );
 
 /** Whether one of the visit's diagnoses keeps the rule from raising the category. */
-export function isExcepted(rule: z.output<typeof drugRule>, category: string, stated: readonly TimelineEvent[]): boolean {
+export function isExcepted(
+  rule: z.output<typeof drugRule>,
+  category: string,
+  stated: readonly TimelineEvent[],
+): boolean {
   return notBeside.some(
     ({ conditions, diagnoses, rules }) =>
       rules.includes(rule) && conditions(`ICD10CM/${category}`) && stated.some(({ code }) => diagnoses(code)),

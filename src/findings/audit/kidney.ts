@@ -116,7 +116,7 @@ export function acuteChangeIndicators(stay: Stay, diagnoses: readonly TimelineEv
   const caveat = "This visit's eGFR may not be the baseline";
   const [change] = acuteKidneyInjuryIndicators(stay);
   return [
-    ...support(`${caveat}. Also diagnosed`, lastOfEach(DIAGNOSES.acuteKidneyInjury, diagnoses).slice(-1)),
+    ...support(`${caveat}. Also recorded`, lastOfEach(DIAGNOSES.acuteKidneyInjury, diagnoses).slice(-1)),
     ...(change ? [{ ...change, criterion: false, decisive: false, statement: `${caveat}. ${change.statement}` }] : []),
   ];
 }

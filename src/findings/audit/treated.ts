@@ -64,12 +64,18 @@ function isRepeat(
   const windows = between.map((visit) => visitWindow(visit, visit.start));
   return stay.drugs.before.some(
     ({ code, visit, time }) =>
-      treats(code) && (visit === undefined ? windows.some(({ from, to }) => time >= from && time <= to) : ids.has(visit)),
+      treats(code) &&
+      (visit === undefined ? windows.some(({ from, to }) => time >= from && time <= to) : ids.has(visit)),
   );
 }
 
 /** A drug is no indicator where the visit has another diagnosis that it goes with. */
-export function treatedFindings(audited: AuditedVisit, visits: readonly Visit[], model: Model, scores: Scores): Undocumented[] {
+export function treatedFindings(
+  audited: AuditedVisit,
+  visits: readonly Visit[],
+  model: Model,
+  scores: Scores,
+): Undocumented[] {
   const { stay, coding } = audited;
   const uses = usesOf(model);
   const stated = new Set(coding.all.flatMap(({ code }) => [categoryOf(code), ...relativesOf(categoryOf(code))]));
