@@ -4,8 +4,9 @@ import type { DemoDrop, DemoEhr, DemoLaunchRequest, DemoPatient } from '../../vi
 import { useLoad } from '../ui/hooks.js';
 import { request } from '../ui/http.js';
 import { Await } from '../ui/states.js';
-import { AppPanel, Guide } from './app-panel.js';
+import { AppPanel } from './app-panel.js';
 import { Chart } from './chart.js';
+import { Guide } from './guide.js';
 import { Patients } from './patients.js';
 
 const FIRST_PATIENT = 'office-at-risk';

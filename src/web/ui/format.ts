@@ -28,6 +28,9 @@ export function percent(share: number | null): string {
   return `${(100 * share).toFixed(share > 0 && share < 0.1 ? 1 : 0)}%`;
 }
 
+/** A share on a plot's axis, as precise as the tick is. */
+export const percentTick = (share: number): string => `${number(100 * share)}%`;
+
 /** A model is never certain. */
 export function chance(probability: number): string {
   return probability > 0.99 ? 'over 99%' : probability < 0.001 ? 'under 0.1%' : percent(probability);

@@ -3,10 +3,8 @@ import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Discrimination, Validation } from '../../../views/app/api.js';
 import { Meter, Switch } from '../../ui/controls.js';
-import { capitalized, count, counted, number, percent } from '../../ui/format.js';
+import { capitalized, count, counted, percent, percentTick } from '../../ui/format.js';
 import { Legend, Plot } from '../../ui/plot.js';
-
-const axis = (share: number): string => `${number(100 * share)}%`;
 
 function Calibration({ calibration }: Validation): VNode {
   const bands = calibration.flatMap((series) => series.bands);
@@ -20,8 +18,8 @@ function Calibration({ calibration }: Validation): VNode {
         height={260}
         x={[0, most]}
         y={[0, most]}
-        formatX={axis}
-        formatY={axis}
+        formatX={percentTick}
+        formatY={percentTick}
       >
         {(x, y) => (
           <>

@@ -1,7 +1,7 @@
 import { line } from 'd3-shape';
 import type { VNode } from 'preact';
 import type { RiskHistory, RiskPoint } from '../../../views/app/api.js';
-import { chance, day, number } from '../../ui/format.js';
+import { chance, day, percentTick } from '../../ui/format.js';
 import type { Loaded } from '../../ui/hooks.js';
 import { Legend, Plot, type Scale } from '../../ui/plot.js';
 import { Await } from '../../ui/states.js';
@@ -23,7 +23,7 @@ function Curve({ points }: { points: readonly RiskPoint[] }): VNode {
         height={116}
         x={[points[0]!.time, points.at(-1)!.time]}
         y={[0, most]}
-        formatY={(share) => `${number(100 * share)}%`}
+        formatY={percentTick}
       >
         {(x, y) => (
           <>

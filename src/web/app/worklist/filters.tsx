@@ -1,17 +1,23 @@
-import type { VNode } from 'preact';
+import type { ComponentType, VNode } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Choice, WorklistFilters } from '../../../views/app/api.js';
 import { Input, Select } from '../../ui/controls.js';
+import { useLoad, useSettled } from '../../ui/hooks.js';
+import { Await } from '../../ui/states.js';
+import { api } from '../session.js';
 
-export type Chosen = Readonly<Record<string, string>>;
+const TYPING_MS = 200;
 
-export interface FieldsProps {
+type Chosen = Readonly<Record<string, string>>;
+
+interface FieldsProps {
+  readonly names: readonly string[];
   readonly filters: WorklistFilters;
   readonly chosen: Chosen;
   readonly onChange: (chosen: Chosen) => void;
 }
 
-/** The fields of these parameters of the worklist's API. */
-export function FilterFields({ names, filters, chosen, onChange }: FieldsProps & { names: readonly string[] }): VNode {
+function FilterFields({ names, filters, chosen, onChange }: FieldsProps): VNode {
   const bound = (name: string): { value: string; onChange: (value: string) => void } => ({
     value: chosen[name] ?? '',
     onChange: (value) => onChange({ ...chosen, [name]: value.trim() }),
@@ -36,4 +42,30 @@ export function FilterFields({ names, filters, chosen, onChange }: FieldsProps &
     order: <Select label="Order" options={orders} {...bound('order')} />,
   };
   return <>{names.map((name) => fields[name])}</>;
+}
+
+/** Fields for these parameters of the worklist's API, and their values once the typing has stopped. */
+export function useFilterFields(
+  filters: WorklistFilters,
+  names: readonly string[],
+  initial: Chosen = {},
+): [VNode, Chosen] {
+  const [chosen, setChosen] = useState(initial);
+  return [<FilterFields {...{ names, filters, chosen }} onChange={setChosen} />, useSettled(chosen, TYPING_MS)];
+}
+
+/** Shows `View` once the values that each filter takes have come. */
+export function WithFilters({
+  what,
+  View,
+}: {
+  what: string;
+  View: ComponentType<{ filters: WorklistFilters }>;
+}): VNode {
+  const loaded = useLoad(() => api<WorklistFilters>('../worklist/filters'), []);
+  return (
+    <Await loaded={loaded} what={what}>
+      {(filters) => <View filters={filters} />}
+    </Await>
+  );
 }

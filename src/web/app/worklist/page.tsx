@@ -2,15 +2,14 @@ import type { VNode } from 'preact';
 import { useMemo, useState } from 'preact/hooks';
 import type { WorklistFilters } from '../../../views/app/api.js';
 import { counted } from '../../ui/format.js';
-import { useAction, useLoad, useSettled, useWide } from '../../ui/hooks.js';
+import { useAction, useWide } from '../../ui/hooks.js';
 import type { Query } from '../../ui/http.js';
-import { Await, Empty, Failed, Loading, Refusal } from '../../ui/states.js';
-import { api, apiResponse } from '../session.js';
-import { type Chosen, FilterFields } from './filters.js';
+import { Empty, Failed, Loading, Refusal } from '../../ui/states.js';
+import { apiResponse } from '../session.js';
+import { useFilterFields, WithFilters } from './filters.js';
 import { useFindings } from './use-findings.js';
 import { Workspace } from './workspace.js';
 
-const TYPING_MS = 200;
 const FIELDS = ['state', 'kind', 'code', 'rule', 'setting', 'patient', 'encounter', 'from', 'to', 'sort', 'order'];
 
 async function download(query: Query): Promise<void> {
@@ -21,10 +20,9 @@ async function download(query: Query): Promise<void> {
 }
 
 function Worklist({ filters }: { filters: WorklistFilters }): VNode {
-  const [chosen, setChosen] = useState<Chosen>({ state: 'open', sort: 'priority', order: 'desc' });
+  const [fields, settled] = useFilterFields(filters, FIELDS, { state: 'open', sort: 'priority', order: 'desc' });
   const [showsFilters, setShowsFilters] = useState(useWide());
   const [round, setRound] = useState(0);
-  const settled = useSettled(chosen, TYPING_MS);
   const query = useMemo(() => ({ ...settled }), [settled, round]);
   const list = useFindings(query);
   const exporting = useAction();
@@ -62,7 +60,7 @@ function Worklist({ filters }: { filters: WorklistFilters }): VNode {
           </div>
         </div>
         <div class="filters" hidden={!showsFilters}>
-          <FilterFields names={FIELDS} filters={filters} chosen={chosen} onChange={setChosen} />
+          {fields}
         </div>
         <Refusal error={exporting.error} />
       </header>
@@ -71,11 +69,4 @@ function Worklist({ filters }: { filters: WorklistFilters }): VNode {
   );
 }
 
-export function WorklistPage(): VNode {
-  const loaded = useLoad(() => api<WorklistFilters>('../worklist/filters'), []);
-  return (
-    <Await loaded={loaded} what="Reading the worklist">
-      {(filters) => <Worklist filters={filters} />}
-    </Await>
-  );
-}
+export const WorklistPage = (): VNode => <WithFilters what="Reading the worklist" View={Worklist} />;

@@ -1,15 +1,12 @@
 import type { VNode } from 'preact';
-import { useState } from 'preact/hooks';
 import type { Acceptance, AcceptanceRates, WorklistFilters } from '../../../views/app/api.js';
 import { type Column, Meter, Table } from '../../ui/controls.js';
 import { capitalized, count, percent } from '../../ui/format.js';
-import { useLoad, useSettled } from '../../ui/hooks.js';
+import { useLoad } from '../../ui/hooks.js';
 import { Await, Empty } from '../../ui/states.js';
 import { api } from '../session.js';
-import { type Chosen, FilterFields } from './filters.js';
+import { useFilterFields, WithFilters } from './filters.js';
 import { titleIn } from './labels.js';
-
-const TYPING_MS = 200;
 
 const COUNTS: Column<Acceptance>[] = [
   {
@@ -39,21 +36,13 @@ function RateTable(props: { by: string; rows: readonly Acceptance[]; nameOf: (ke
 }
 
 function Rates({ filters }: { filters: WorklistFilters }): VNode {
-  const [chosen, setChosen] = useState<Chosen>({});
-  const query = useSettled(chosen, TYPING_MS);
+  const [fields, query] = useFilterFields(filters, ['kind', 'setting', 'from', 'to']);
   const loaded = useLoad((signal) => api<AcceptanceRates>('../worklist/acceptance', { query, signal }), [query]);
   return (
     <div class="page">
       <h1>Acceptance rates</h1>
       <p class="soft">A rate is a share of the decided findings. Fixed ones have since been coded or corrected.</p>
-      <div class="filters">
-        <FilterFields
-          names={['kind', 'setting', 'from', 'to']}
-          filters={filters}
-          chosen={chosen}
-          onChange={setChosen}
-        />
-      </div>
+      <div class="filters">{fields}</div>
       <Await loaded={loaded} what="Counting">
         {({ byRule, byCode }) =>
           byRule.length === 0 ? (
@@ -70,11 +59,4 @@ function Rates({ filters }: { filters: WorklistFilters }): VNode {
   );
 }
 
-export function RatesPage(): VNode {
-  const loaded = useLoad(() => api<WorklistFilters>('../worklist/filters'), []);
-  return (
-    <Await loaded={loaded} what="Counting">
-      {(filters) => <Rates filters={filters} />}
-    </Await>
-  );
-}
+export const RatesPage = (): VNode => <WithFilters what="Counting" View={Rates} />;
