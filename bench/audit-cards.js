@@ -8,7 +8,7 @@ import { parseConfig } from '../dist/platform/config.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { loadModel, modelOf } from '../dist/scoring/model.js';
 import { loadServices } from '../dist/services/services.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { ownDiagnoses } from '../dist/tasks/code-audit.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { loadTerminology } from '../dist/terminology/terminology.js';

@@ -12,7 +12,7 @@ import { isOnDialysis } from '../dist/features/stay/kidney.js';
 import { stayOf } from '../dist/features/stay/stay.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { createScorer } from '../dist/scoring/code-audit/scorer.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { hiding, ownDiagnoses, readAuditExamples } from '../dist/tasks/code-audit.js';
 import { outOfFoldModels, trainAudit } from '../dist/training/code-audit/train.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';

@@ -7,7 +7,7 @@ import { join } from 'node:path';
 import { formatReport } from '../dist/evaluation/format.js';
 import { formatWarningAttrition } from '../dist/evaluation/warning/format.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { noProgress } from '../dist/training/progress.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
 import { trainWarning } from '../dist/training/warning/train.js';

@@ -10,7 +10,7 @@ import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { modelOf } from '../dist/scoring/model.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { readOnsetExamples } from '../dist/tasks/onset/examples.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { prepareData } from '../dist/training/onset/data.js';

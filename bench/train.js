@@ -11,7 +11,7 @@ import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { evaluateNextVisit } from '../dist/evaluation/next-visit.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { modelOf } from '../dist/scoring/model.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { fitNextVisit } from '../dist/training/next-visit/fit.js';
 import { noProgress } from '../dist/training/progress.js';

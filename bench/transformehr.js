@@ -6,7 +6,7 @@ import { parseArgs } from 'node:util';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
-import { readCohort } from '../dist/sources/meds/meds.js';
+import { readCohort } from '../dist/sources/population/cohort.js';
 import { chooseDevice } from '../dist/tensor/devices.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { noProgress } from '../dist/training/progress.js';

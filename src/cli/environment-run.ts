@@ -1,7 +1,7 @@
 import { formatCount, formatPercent, formatTable } from '../evaluation/table.js';
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
-import type { DateOrder } from '../sources/environment/cells.js';
+import type { DateOrder } from '../sources/cells.js';
 import { leaveEachOut } from '../sources/environment/check.js';
 import { ENVIRONMENT_VARIABLES } from '../sources/environment/environment.js';
 import { importEnvironment } from '../sources/environment/import.js';

@@ -12,7 +12,7 @@ import { loadServices } from '../services/services.js';
 import { siteEnvironment } from '../sources/environment/load.js';
 import { Store } from '../store/store.js';
 import { startEngine } from '../tensor/engine.js';
-import type { ModelDrift } from '../views/app/drift-api.js';
+import type { ModelDrift } from '../views/app/api.js';
 import { assertDataDir } from './bundles.js';
 
 export interface Options {

@@ -1,6 +1,7 @@
 import { relative } from 'node:path';
 import { ignoredFilesIn } from '../sources/fhir/folder.js';
-import { formatTotals, type Population } from '../sources/population/open.js';
+import type { Population } from '../sources/population/open.js';
+import { formatTotals } from '../sources/population/tally.js';
 
 const FILES_NAMED = 10;
 

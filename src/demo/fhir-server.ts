@@ -1,11 +1,7 @@
 import cors from 'cors';
 import express, { type ErrorRequestHandler, type Request, type RequestHandler, type Response, Router } from 'express';
 import type { Bundle, CapabilityStatement, FhirResource, OperationOutcomeIssue } from 'fhir/r4.js';
-import { closeNow, listen } from '../server/listen.js';
-import { indexResources, type ResourceIndex, search, SEARCH_PARAMETERS, searchset } from './resource-index.js';
-
-export { prefetchFor } from './prefetch.js';
-export { indexResources, type ResourceIndex } from './resource-index.js';
+import { type ResourceIndex, search, SEARCH_PARAMETERS, searchset } from './resource-index.js';
 
 export interface FhirServerOptions {
   /** The most resources on a page, whatever `_count` asks for. 200 by default. */
@@ -14,30 +10,7 @@ export interface FhirServerOptions {
   readonly corsOrigins?: readonly string[];
 }
 
-export interface FhirServer {
-  /** The FHIR base URL. */
-  readonly url: string;
-  close(): Promise<void>;
-}
-
 const RESOURCE_TYPE = /^[A-Z][A-Za-z]+$/;
-
-/** Serves `resources`, read-only and with no authorization, on a free loopback port. */
-export async function startFhirServer(
-  resources: readonly FhirResource[],
-  options: FhirServerOptions = {},
-): Promise<FhirServer> {
-  const index = indexResources(resources);
-  const { url: origin, server } = await listen(0, '127.0.0.1');
-  const url = `${origin}/fhir`;
-  server.on(
-    'request',
-    express()
-      .disable('etag')
-      .use(fhirRoutes(url, () => index, options)),
-  );
-  return { url, close: () => closeNow(server) };
-}
 
 /** Read and search under /fhir. `indexFor` gives what a request may see of a type, or throws. */
 export function fhirRoutes(

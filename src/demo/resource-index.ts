@@ -1,4 +1,5 @@
 import type { Bundle, CodeableConcept, FhirResource, Reference } from 'fhir/r4.js';
+import { groupBy } from '../platform/groups.js';
 import { textOf } from '../sources/fhir/elements.js';
 
 /** Resources by `Type/id`, by type, and by `Type/patient id`, each list in the order given. */
@@ -63,20 +64,10 @@ export const SEARCH_PARAMETERS: Readonly<Record<string, SearchParameter>> = {
 /** Of several resources with one type and id, the last is kept, as if each had been written in turn. */
 export function indexResources(resources: readonly FhirResource[]): ResourceIndex {
   const byReference = new Map(resources.map((resource) => [`${resource.resourceType}/${resource.id}`, resource]));
-  const byType = new Map<string, FhirResource[]>();
-  const byPatient = new Map<string, FhirResource[]>();
-  for (const resource of byReference.values()) {
-    append(byType, resource.resourceType, resource);
-    const patient = patientOf(resource as Searchable);
-    if (patient) append(byPatient, `${resource.resourceType}/${patient}`, resource);
-  }
+  const byType = groupBy(byReference.values(), ({ resourceType }) => resourceType);
+  const owned = [...byReference.values()].filter((resource) => patientOf(resource as Searchable));
+  const byPatient = groupBy(owned, (resource) => `${resource.resourceType}/${patientOf(resource as Searchable)}`);
   return { byReference, byType, byPatient };
-}
-
-function append<T>(lists: Map<string, T[]>, key: string, item: T): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
 }
 
 const MAX_RECENT_SEARCHES = 100;

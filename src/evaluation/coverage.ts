@@ -1,4 +1,4 @@
-import type { Cohort } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import { compareText, type Omission, type Timeline } from '../timeline/timeline.js';
 
 /** How much of a cohort became events, for one kind of record. */

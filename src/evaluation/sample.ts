@@ -2,7 +2,7 @@
 
 import type { AnyBundle } from '../bundle/read.js';
 import { ForechartError } from '../platform/errors.js';
-import type { Cohort } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import type { Population } from '../sources/population/open.js';
 import { cutOff } from '../tasks/cut-off.js';
 import { ANY_TIME, lastRecordAmong, type Source, type Takes } from '../tasks/labels.js';

@@ -1,12 +1,11 @@
 // A CSV or Parquet file of any size, as a relation in DuckDB whose columns are all text.
 
 import { randomUUID } from 'node:crypto';
-import { open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { checkCsv, copyWithOneEnd, type CsvFile } from './csv-check.js';
 import { type DuckDBConnection, orFault, spillFolder, sqlPath, sqlText, valueText } from './duckdb.js';
 import { ForechartError } from './errors.js';
-import { columnName, findHeader, isGzipped, NoHeaderError } from './table.js';
+import { checkDistinct, columnName, findHeader, isGzipped, NoHeaderError, signatureOf } from './table.js';
 
 export interface SqlTable {
   /** What follows FROM. */
@@ -47,9 +46,7 @@ export function unreadable(name: string): string {
 }
 
 async function encodingOf(path: string): Promise<CsvFile['encoding']> {
-  const file = await open(path);
-  const { buffer } = await file.read(Buffer.alloc(2), 0, 2, 0).finally(() => file.close());
-  return buffer.toString('hex') === 'fffe' ? 'utf16le' : 'latin1';
+  return (await signatureOf(path)).startsWith('fffe') ? 'utf16le' : 'latin1';
 }
 
 /** pandas writes ids as `8507.0`, and Spark as `8507.0000000000` and `0E-10`. `1.000` may be a thousand, so it stays. */
@@ -67,8 +64,7 @@ function relation(
   rest: Omit<SqlTable, 'from' | 'cell'>,
   textOf: (column: string, index: number) => string,
 ): SqlTable {
-  const repeated = names.find((name, index) => name !== '' && names.indexOf(name) < index);
-  if (repeated) throw new ForechartError('invalid-input', `${path} has two columns named ${repeated}. Remove one.`);
+  checkDistinct(path, names);
   return {
     ...rest,
     from: `${source} AS file(${names.map((_, index) => `c${index}`).join(', ')})`,

@@ -38,15 +38,21 @@ export function columnName(text: string): string {
     .replace(/^_|_$/g, '');
 }
 
-export async function isGzipped(path: string): Promise<boolean> {
+export function checkDistinct(path: string, columns: readonly string[]): void {
+  const repeated = columns.find((name, index) => name !== '' && columns.indexOf(name) < index);
+  if (repeated) throw new ForechartError('invalid-input', `${path} has two columns named ${repeated}. Remove one.`);
+}
+
+/** A file's first four bytes, in hexadecimal. */
+export async function signatureOf(path: string): Promise<string> {
   const file = await open(path);
-  try {
-    const start = (await file.read(Buffer.alloc(4), 0, 4, 0)).buffer.toString('hex');
-    if (!ARCHIVES.includes(start)) return start.startsWith(GZIP);
-    throw new ForechartError('invalid-input', `${path} is a zip archive or a workbook. Unzip it, or save it as CSV.`);
-  } finally {
-    await file.close();
-  }
+  return (await file.read(Buffer.alloc(4), 0, 4, 0).finally(() => file.close())).buffer.toString('hex');
+}
+
+export async function isGzipped(path: string): Promise<boolean> {
+  const start = await signatureOf(path);
+  if (!ARCHIVES.includes(start)) return start.startsWith(GZIP);
+  throw new ForechartError('invalid-input', `${path} is a zip archive or a workbook. Unzip it, or save it as CSV.`);
 }
 
 async function* linesOf(path: string, delimiter: string): AsyncGenerator<{ line: number; texts: string[] }> {
@@ -108,8 +114,7 @@ export async function* readTable(
   isHeader: (columns: readonly string[]) => boolean,
 ): AsyncGenerator<TableRow> {
   const { separator, line: headerLine, columns } = await findHeader(path, isHeader);
-  const repeated = columns.find((name, index) => name !== '' && columns.indexOf(name) < index);
-  if (repeated) throw new ForechartError('invalid-input', `${path} has two columns named ${repeated}. Remove one.`);
+  checkDistinct(path, columns);
   const width = columns.findLastIndex(Boolean) + 1;
 
   for await (const { line, texts } of linesOf(path, separator)) {

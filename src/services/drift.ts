@@ -6,7 +6,7 @@ import type { Subject } from '../store/drift-counts.js';
 import type { Store } from '../store/store.js';
 import type { User } from '../store/user.js';
 import type { Timeline } from '../timeline/timeline.js';
-import type { Drift, ModelDrift } from '../views/app/drift-api.js';
+import type { Drift, ModelDrift } from '../views/app/api.js';
 import type { Said } from './cards.js';
 import type { Catalog } from './catalog.js';
 import type { ServedModel } from './models.js';

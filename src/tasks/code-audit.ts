@@ -1,6 +1,6 @@
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS } from '../platform/time.js';
-import type { Cohort } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import { valueSetOf } from '../terminology/value-sets.js';
 import { compareText, type Timeline, type TimelineEvent, type Visit } from '../timeline/timeline.js';
 import { labelledRows, type Row, type Source } from './labels.js';

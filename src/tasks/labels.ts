@@ -1,5 +1,6 @@
 import { DAY_MS } from '../platform/time.js';
-import { type Cohort, readLabels } from '../sources/meds/meds.js';
+import { readLabels } from '../sources/meds/labels.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import { lastRecordOf, type Timeline } from '../timeline/timeline.js';
 
 /** An index time, and whether the outcome followed it. */

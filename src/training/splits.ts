@@ -3,7 +3,7 @@ import { evaluate, type EvaluateOptions, type Report } from '../evaluation/evalu
 import { memberOf, type People as Input, type Sample, sampleOfSplit } from '../evaluation/sample.js';
 import { sample, seededRandom } from '../learners/random.js';
 import { groupBy } from '../platform/groups.js';
-import type { Cohort } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import { cutOff } from '../tasks/cut-off.js';
 import type { Source } from '../tasks/labels.js';
 import { lotOf, partOf, type SplitRule, untilOf } from '../tasks/splits.js';

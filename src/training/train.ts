@@ -3,7 +3,7 @@ import { isOnset } from '../bundle/onset.js';
 import { isWarning } from '../bundle/warning.js';
 import type { Report, ReportOptions } from '../evaluation/evaluate.js';
 import { ForechartError } from '../platform/errors.js';
-import type { Cohort } from '../sources/meds/meds.js';
+import type { Cohort } from '../sources/population/cohort.js';
 import type { Exposure } from '../tasks/splits.js';
 import type { AuditRecipe } from './code-audit/recipe.js';
 import { type AuditTraining, trainAudit } from './code-audit/train.js';

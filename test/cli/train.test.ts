@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { readBundle } from '../../src/bundle/read.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { loadModel } from '../../src/scoring/model.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { startEngine } from '../../src/tensor/engine.js';
+import { readMeds } from '../sources/timelines.js';
 import { audited, clinic, clinicRows, dayOf, scratchFolder, writeMeds } from '../training/cohorts.js';
 import { commandsIn } from './commands.js';
 

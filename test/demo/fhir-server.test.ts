@@ -1,4 +1,5 @@
-import { type FhirServer, prefetchFor, startFhirServer } from '../../src/demo/fhir-server.js';
+import { prefetchFor } from '../../src/demo/prefetch.js';
+import { type FhirServer, startFhirServer } from './open-server.js';
 
 const CATEGORY = 'http://terminology.hl7.org/CodeSystem/observation-category';
 

@@ -2,10 +2,10 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { Chart } from '../../src/sources/fhir/chart.js';
 import { toTimeline } from '../../src/sources/fhir/to-timeline.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { loadTerminology } from '../../src/terminology/terminology.js';
 import { homeAt, primaryCareAt } from '../../src/timeline/places.js';
 import { NOW, order, other, patient } from '../server/charts.js';
+import { readMeds } from '../sources/timelines.js';
 import { scratchFolder, writeMeds } from '../training/cohorts.js';
 
 const scratch = scratchFolder();

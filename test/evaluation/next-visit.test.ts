@@ -4,10 +4,10 @@ import { coverageError } from '../../src/evaluation/metrics.js';
 import { evaluateNextVisit } from '../../src/evaluation/next-visit.js';
 import { rankingScores } from '../../src/evaluation/ranking.js';
 import { DAY_MS } from '../../src/platform/time.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { nextVisitExamples } from '../../src/tasks/next-visit.js';
 import type { Timeline } from '../../src/timeline/timeline.js';
 import { commandsIn } from '../cli/commands.js';
+import { readMeds } from '../sources/timelines.js';
 import { clinicRows, dayOf, type Row, scratchFolder, writeMeds } from '../training/cohorts.js';
 
 const scratch = scratchFolder();

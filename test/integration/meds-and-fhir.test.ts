@@ -2,12 +2,13 @@
 
 import { shippedPath } from '../../src/platform/paths.js';
 import { loadModel } from '../../src/scoring/model.js';
-import { readLabels, readMeds } from '../../src/sources/meds/meds.js';
+import { readLabels } from '../../src/sources/meds/labels.js';
 import { parquetFilesUnder, readParquet } from '../../src/sources/meds/parquet.js';
 import { startEngine } from '../../src/tensor/engine.js';
 import { latestVisit } from '../../src/timeline/timeline.js';
 import { bundle, concept, ICD10, LOINC, RXNORM } from '../server/charts.js';
 import { forechart } from '../server/harness.js';
+import { readMeds } from '../sources/timelines.js';
 
 const SYSTEMS: any = { ICD10CM: ICD10, ICD9CM: 'http://hl7.org/fhir/sid/icd-9-cm', LOINC, RxNorm: RXNORM };
 const CLASSES: any = { IP: 'IMP', ER: 'EMER', OP: 'AMB' };

@@ -1,11 +1,12 @@
 // Exports that others made, through the hooks, by prefetch and by FHIR reads.
 
-import { indexResources, startFhirServer } from '../../src/demo/fhir-server.js';
 import { latestEncounter } from '../../src/demo/fixtures.js';
+import { indexResources } from '../../src/demo/resource-index.js';
 import { YEAR_MS } from '../../src/platform/time.js';
 import { Chart } from '../../src/sources/fhir/chart.js';
 import { toTimeline } from '../../src/sources/fhir/to-timeline.js';
 import { loadTerminology } from '../../src/terminology/terminology.js';
+import { startFhirServer } from '../demo/open-server.js';
 import { closeAfterAll, forechart, hookBody, withoutUuids } from '../server/harness.js';
 import { mimicResources, mimicStays, syntheaCharts } from './records.js';
 

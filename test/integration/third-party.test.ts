@@ -3,12 +3,13 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { pino } from 'pino';
-import { type FhirServer, prefetchFor, startFhirServer } from '../../src/demo/fhir-server.js';
 import { latestEncounter, loadFixtures } from '../../src/demo/fixtures.js';
 import { hookCallFor, requestCards } from '../../src/demo/hook-calls.js';
+import { prefetchFor } from '../../src/demo/prefetch.js';
 import { parseConfig } from '../../src/platform/config.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { type RunningServer, startServer } from '../../src/server/server.js';
+import { type FhirServer, startFhirServer } from '../demo/open-server.js';
 import { launch, type Program, run } from '../demo/programs.js';
 
 const PAGE_SIZE = 10;

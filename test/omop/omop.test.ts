@@ -6,7 +6,7 @@ import { parseConfig } from '../../src/platform/config.js';
 import { withDuckDb } from '../../src/platform/duckdb.js';
 import { loadSiteTerminology } from '../../src/sources/fhir/concept-map.js';
 import { type PopulationOptions, withPopulation } from '../../src/sources/population/open.js';
-import { describeBroken } from '../../src/sources/population/tally.js';
+import { formatTotals } from '../../src/sources/population/tally.js';
 import { importTerminology } from '../../src/terminology/import/import.js';
 import type { Timeline } from '../../src/timeline/timeline.js';
 import { ATHENA } from '../terminology/releases.js';
@@ -36,7 +36,7 @@ const read = (input: Files | string, options: PopulationOptions = {}) =>
   withPopulation(typeof input === 'string' ? input : folderOf(input), options, async (population) => {
     const people: Record<string, Timeline> = {};
     for await (const batch of population.batches()) for (const timeline of batch) people[timeline.patientId] = timeline;
-    return { people, broken: population.totals.broken.map(describeBroken) };
+    return { people, broken: formatTotals(population.totals).match(/(?<=^Set aside: ).*(?=\.$)/gm) ?? [] };
   });
 
 let clean: Awaited<ReturnType<typeof read>>;

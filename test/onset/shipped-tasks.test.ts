@@ -7,7 +7,6 @@ import { seededRandom } from '../../src/learners/random.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { isoDate } from '../../src/platform/time.js';
 import { loadModel } from '../../src/scoring/model.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { definitionSchema } from '../../src/tasks/onset/definition.js';
 import { indexTimesOf } from '../../src/tasks/onset/index-times.js';
 import { describeWindow } from '../../src/tasks/onset/window.js';
@@ -16,6 +15,7 @@ import type { Gap } from '../../src/timeline/timeline.js';
 import { commandsIn } from '../cli/commands.js';
 import { concept, ICD10, other, patient } from '../server/charts.js';
 import { closeAfterAll, forechart } from '../server/harness.js';
+import { readMeds } from '../sources/timelines.js';
 import { dayOf, type Row, scratchFolder, writeMeds } from '../training/cohorts.js';
 
 const scratch = scratchFolder();

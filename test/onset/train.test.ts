@@ -9,12 +9,12 @@ import { encodeTokens, tokenIds, tokensOf } from '../../src/features/onset/token
 import { seededRandom } from '../../src/learners/random.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { explainSequence } from '../../src/scoring/network.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { startEngine } from '../../src/tensor/engine.js';
 import { commandsIn } from '../cli/commands.js';
 import { launch } from '../demo/programs.js';
 import { bundle, concept, ICD10, lab, order, other, patient } from '../server/charts.js';
 import { closeAfterAll, forechart } from '../server/harness.js';
+import { readMeds } from '../sources/timelines.js';
 import { dayOf, type Row, scratchFolder, writeMeds } from '../training/cohorts.js';
 
 const scratch = scratchFolder();

@@ -11,7 +11,7 @@ import { readTable } from '../../src/platform/table.js';
 import { parseAsOf } from '../../src/platform/time.js';
 import { listQuery, parse } from '../../src/server/worklist/requests.js';
 import { linesOf } from '../../src/sources/bulk/lines.js';
-import { CellError, parseDay, parseNumber, parsePosition } from '../../src/sources/environment/cells.js';
+import { CellError, parseDay, parseNumber, parsePosition } from '../../src/sources/cells.js';
 import { parseNote } from '../../src/terminology/icd10cm-references.js';
 import { parseRule } from '../../src/terminology/snomed-rules.js';
 import { loadTerminology } from '../../src/terminology/terminology.js';

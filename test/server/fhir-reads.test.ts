@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { startFhirServer } from '../../src/demo/fhir-server.js';
+import { startFhirServer } from '../demo/open-server.js';
 import { ago, at, bundle, condition, kidneyInjury, lab, officeChart, order, stayChart } from './charts.js';
 import {
   closeAfterAll,

@@ -1,9 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { readCohort, readMeds } from '../../src/sources/meds/meds.js';
+import { readCohort } from '../../src/sources/population/cohort.js';
 import { commonCategories, nextVisitExamples } from '../../src/tasks/next-visit.js';
 import { loadTerminology } from '../../src/terminology/terminology.js';
 import { type Row, scratchFolder, writeMeds } from '../training/cohorts.js';
+import { readMeds } from './timelines.js';
 
 const scratch = scratchFolder();
 let folders = 0;

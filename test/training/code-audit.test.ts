@@ -9,7 +9,7 @@ import { seededRandom } from '../../src/learners/random.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { DAY_MS, YEAR_MS } from '../../src/platform/time.js';
 import { auditLabelsOf } from '../../src/scoring/code-audit/labels.js';
-import { readCohort } from '../../src/sources/meds/meds.js';
+import { readCohort } from '../../src/sources/population/cohort.js';
 import { learnSummaries } from '../../src/training/code-audit/paper.js';
 import { missingCut, unsupportedCut } from '../../src/training/code-audit/thresholds.js';
 import { outOfFoldModels } from '../../src/training/code-audit/train.js';

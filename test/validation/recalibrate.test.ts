@@ -9,12 +9,12 @@ import { calibrate } from '../../src/learners/calibration.js';
 import { logit } from '../../src/learners/logistic.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { NO_ENVIRONMENT } from '../../src/sources/environment/load.js';
-import { readMeds } from '../../src/sources/meds/meds.js';
 import { startEngine } from '../../src/tensor/engine.js';
 import { recalibrate } from '../../src/training/recalibrate/recalibrate.js';
 import { composed } from '../../src/training/recalibrate/refit.js';
 import { kidneyInjury, officeChart, stayChart } from '../server/charts.js';
 import { forechart, scratchDir } from '../server/harness.js';
+import { readMeds } from '../sources/timelines.js';
 import { writeExport } from './export.js';
 
 const dir = scratchDir();

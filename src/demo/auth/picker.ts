@@ -1,5 +1,7 @@
 // The sample EHR's own pages, at which a person chooses who they are and whose chart to open.
 
+import { markup } from '../../views/markup.js';
+
 export interface Option {
   readonly href: string;
   readonly title: string;
@@ -17,22 +19,20 @@ a { display: grid; margin-bottom: 0.5rem; padding: 0.65rem 0.9rem; border: 1px s
 a:hover, a:focus-visible { border-color: #0b5394; }
 `;
 
-const escapeHtml = (text: string): string => text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
-
 export function pickerPage(heading: string, options: readonly Option[]): string {
   const items = options.map(
     ({ href, title, about = '' }) =>
-      `<li><a href="${escapeHtml(href)}"><strong>${escapeHtml(title)}</strong> <span>${escapeHtml(about)}</span></a></li>`,
+      markup`<li><a href="${href}"><strong>${title}</strong> <span>${about}</span></a></li>`,
   );
-  return `<!doctype html>
+  return markup`<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${escapeHtml(heading)}</title>
+<title>${heading}</title>
 <link rel="stylesheet" href="style.css">
 </head>
-<body><main><h1>${escapeHtml(heading)}</h1><p>Forechart's sample EHR</p><ul>${items.join('\n')}</ul></main></body>
+<body><main><h1>${heading}</h1><p>Forechart's sample EHR</p><ul>${items}</ul></main></body>
 </html>
-`;
+`.source;
 }

@@ -87,13 +87,11 @@ export function authRoutes(
           'login_hint',
           SAMPLE_USERS.map(({ id, name, about }) => ({ id, title: name, about })),
         );
-      const patients = charts.all().map(({ patient, dropped }) => {
-        return {
-          id: patient.id!,
-          title: personName(patient.name) ?? 'No name',
-          about: dropped ? 'Your own Bundle' : narrativeOf(patient),
-        };
-      });
+      const patients = charts.all().map(({ patient, dropped }) => ({
+        id: patient.id!,
+        title: personName(patient.name) ?? 'No name',
+        about: dropped ? 'Your own Bundle' : narrativeOf(patient),
+      }));
       if (isStandalone && !patients.some(({ id }) => id === query.patient))
         return ask('Choose a patient', 'patient', patients);
       context = { user, patientId: isStandalone ? query.patient : undefined };

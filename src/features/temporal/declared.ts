@@ -10,7 +10,7 @@ import { type Terminology, withLocalTests } from '../../terminology/terminology.
 import type { EventKind } from '../../timeline/timeline.js';
 
 /** What holds of a person at the time of the prediction. A panel is the patients of their primary care provider. */
-export const FACTS = [
+const FACTS = [
   'age',
   'female',
   'panel-patients',
@@ -24,7 +24,7 @@ export type Fact = (typeof FACTS)[number];
 /** These need no value: they are about which points there are, and when. */
 export const COUNTING_MEASURES = ['any', 'count', 'distinct', 'since', 'ratio'] as const;
 export const LEVEL_MEASURES = ['last', 'first', 'mean', 'median', 'min', 'max', 'sum', 'deviation', 'change'] as const;
-export const MEASURES = [...COUNTING_MEASURES, ...LEVEL_MEASURES, 'slope', 'share', 'run', 'rises', 'falls'] as const;
+const MEASURES = [...COUNTING_MEASURES, ...LEVEL_MEASURES, 'slope', 'share', 'run', 'rises', 'falls'] as const;
 export type Measure = (typeof MEASURES)[number];
 
 const UNIT_MS = { hour: HOUR_MS, day: DAY_MS, week: 7 * DAY_MS, month: 30.5 * DAY_MS, year: 365 * DAY_MS };

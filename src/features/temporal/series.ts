@@ -24,7 +24,7 @@ export interface Surroundings {
 }
 
 /** A local day is over everywhere by the end of the next day in UTC, so its point is dated then. */
-export const ENVIRONMENT_LAG_DAYS = 1;
+const ENVIRONMENT_LAG_DAYS = 1;
 
 const NONE: readonly Point[] = [];
 

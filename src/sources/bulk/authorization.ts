@@ -4,8 +4,9 @@ import { z } from 'zod';
 import type { ClientKey } from '../../platform/client-key.js';
 import { ForechartError } from '../../platform/errors.js';
 import { validate } from '../../platform/validate.js';
+import { parseJson } from '../fhir/folder.js';
 import { type Network, type Reply, request, type Tokens } from './client.js';
-import { fewerTypes, parseJson } from './outcomes.js';
+import { fewerTypes } from './outcomes.js';
 
 const RENEW_AHEAD_MS = 30_000;
 const SYSTEM_SCOPE = /^system\/(\*|\w+)\.(?:\*|read|c?r\w*)(\?.*)?$/;

@@ -4,11 +4,12 @@ import type { FhirResource } from 'fhir/r4.js';
 import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
 import { isResource, listOf, targetOf } from '../fhir/elements.js';
+import { parseJson } from '../fhir/folder.js';
 import { type Network, type Reply, request, Transient } from './client.js';
 import { type Folder, version, WORK } from './folder.js';
 import { linesOf } from './lines.js';
 import type { ManifestFile } from './manifest.js';
-import { parseJson, typesLost } from './outcomes.js';
+import { typesLost } from './outcomes.js';
 import { gzipSink, idField, keyOf, partSchema, PartWriter, type Sink } from './parts.js';
 
 const MAX_BROKEN_SHARE = 0.01;

@@ -2,6 +2,7 @@
 
 import { isDeepStrictEqual } from 'node:util';
 import { ForechartError } from '../../platform/errors.js';
+import { parseJson } from '../fhir/folder.js';
 import { CHART_TYPES } from '../fhir/queries.js';
 import { type Client, type Grant, type Refuse, signIn } from './authorization.js';
 import { type Network, RUN_AGAIN } from './client.js';
@@ -9,7 +10,6 @@ import { Folder, gapsOf, type Move, REFUSAL, REPORTS, type State } from './folde
 import type { Context } from './job.js';
 import { type Source, typeOfFilter } from './kick-off.js';
 import { MERGED, withMerger } from './merge.js';
-import { parseJson } from './outcomes.js';
 import { fetchAll, isGroup, settle } from './plan.js';
 import { dropJobs, earliest, jobsOf, type Run, RUN, runSchema } from './run.js';
 

@@ -5,8 +5,8 @@ import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
 import { parseSpan } from '../../platform/time.js';
 import { validate } from '../../platform/validate.js';
+import { parseJson } from '../fhir/folder.js';
 import { type Network, pauses, type Reply, request } from './client.js';
-import { parseJson } from './outcomes.js';
 
 const MAX_PAGES = 100_000;
 const MAX_FILES = 1_000_000;

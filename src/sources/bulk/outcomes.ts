@@ -2,7 +2,8 @@
 
 import type { OperationOutcome } from 'fhir/r4.js';
 import { listOf } from '../fhir/elements.js';
-import { pageOf } from '../fhir/pages.js';
+import { parseJson } from '../fhir/folder.js';
+import { reportsLoss } from '../fhir/pages.js';
 
 /** The codes under `transient`: https://hl7.org/fhir/R4/valueset-issue-type.html */
 const PASSING = new Set(['transient', 'lock-error', 'no-store', 'throttled']);
@@ -11,14 +12,6 @@ const DOUBTFUL = new Set(['exception', 'timeout', 'incomplete']);
 
 /** The types that every US Core server exports. Oracle Health exports no other that we read. */
 const US_CORE = new Set(['Patient', 'Encounter', 'Condition', 'Observation', 'MedicationRequest', 'Procedure']);
-
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
 
 /** What the body of a 500 says of asking again. */
 export function outlookOf(text: string): 'passing' | 'doubtful' | 'lasting' {
@@ -47,7 +40,7 @@ export function fewerTypes(refusal: string, types: readonly string[]): string[] 
 
 /** The types that an outcome leaves incomplete. A failure that names none, or only a patient, may touch them all. */
 export function typesLost(outcome: OperationOutcome, types: readonly string[]): readonly string[] {
-  if (!pageOf({ resourceType: 'Bundle', type: 'collection', entry: [{ resource: outcome }] }).problem) return [];
+  if (!reportsLoss(outcome)) return [];
   const named = typesNamed(JSON.stringify(outcome.issue), types);
   return named.some((type) => type !== 'Patient') ? named : types;
 }

@@ -1,10 +1,10 @@
-import { readdirSync, statSync } from 'node:fs';
-import { join } from 'node:path';
+import { statSync } from 'node:fs';
 import { ForechartError } from '../../platform/errors.js';
+import { filesUnder } from '../../platform/files.js';
 import { groupBy } from '../../platform/groups.js';
 import { distanceKm } from '../../timeline/places.js';
 import { compareText } from '../../timeline/timeline.js';
-import type { DateOrder } from './cells.js';
+import type { DateOrder } from '../cells.js';
 import { type FileContents, type Monitor, readEnvironmentFile } from './read-file.js';
 import { type Series, type Station, type Stored, updateStored } from './store.js';
 
@@ -14,10 +14,8 @@ const SAME_SITE_KM = 1;
 
 function filesAt(path: string): string[] {
   if (!statSync(path).isDirectory()) return [path];
-  const names = readdirSync(path, { recursive: true, encoding: 'utf8' })
-    .filter((name) => TABLE_FILE.test(name) && !/(^|[\\/])\./.test(name))
-    .sort();
-  if (names.length > 0) return names.map((name) => join(path, name));
+  const tables = filesUnder(path).filter((file) => TABLE_FILE.test(file));
+  if (tables.length > 0) return tables;
   throw new ForechartError('invalid-input', `${path} has no .csv, .tsv or .txt files. Unzip any archives first.`);
 }
 

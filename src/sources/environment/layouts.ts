@@ -2,7 +2,7 @@
 // https://aqs.epa.gov/aqsweb/airdata/FileFormats.html
 
 import type { TableRow } from '../../platform/table.js';
-import { CellError } from './cells.js';
+import { CellError } from '../cells.js';
 import type { EnvironmentVariable } from './environment.js';
 import { conversionFrom, variableNamed } from './units.js';
 

@@ -1,7 +1,7 @@
 import { ForechartError } from '../../platform/errors.js';
 import { NoHeaderError, readTable, type TableRow } from '../../platform/table.js';
 import type { Position } from '../../timeline/timeline.js';
-import { CellError, type DateOrder, orderShownBy, parseDay, parseNumber, parsePosition } from './cells.js';
+import { CellError, type DateOrder, orderShownBy, parseDay, parseNumber, parsePosition } from '../cells.js';
 import type { EnvironmentVariable } from './environment.js';
 import { type Entry, layoutOf, type PostalLayout, type StationLayout } from './layouts.js';
 import { postalKey } from './postal-codes.js';

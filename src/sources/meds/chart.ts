@@ -9,6 +9,7 @@ import {
   type TimelineEvent,
   type Visit,
 } from '../../timeline/timeline.js';
+import { parseSex } from '../cells.js';
 import { type PlaceRow, placesOf } from './places.js';
 
 /** A row of MEDS data. A row with no time states something that always held. */
@@ -38,7 +39,6 @@ type Meaning =
   | { readonly is: 'events'; readonly kind: EventKind; readonly codes: readonly string[]; readonly translated?: true }
   | { readonly is: 'unmapped'; readonly kind: Omission['kind']; readonly coding: Coding };
 
-const SEXES: Partial<Record<string, Sex>> = { F: 'female', FEMALE: 'female', M: 'male', MALE: 'male' };
 const SEVERAL = 'more than one';
 const VISIT_CODES: Partial<Record<string, Visit['code']>> = {
   IP: 'Visit/IP',
@@ -106,14 +106,19 @@ export function chartReader(terminology: Terminology): (patientId: string, rows:
   };
 }
 
+/** MEDS's own tools write VOCABULARY//CODE, and OMOP's write VOCABULARY/CODE. */
+export function splitCode(medsCode: string): Coding | undefined {
+  const [, system, code] = /^([^/]+)\/{1,2}(.+)$/.exec(medsCode) ?? [];
+  return system && code ? { system, code } : undefined;
+}
+
 /** A measurement comes out as `unmapped`, since its token depends on each row's unit too. */
 function meaningOf(medsCode: string, terminology: Terminology): Meaning {
   if (medsCode === 'MEDS_BIRTH') return { is: 'birth' };
   if (medsCode === 'MEDS_DEATH') return { is: 'death' };
-  // MEDS's own tools write VOCABULARY//CODE, and OMOP's write VOCABULARY/CODE.
-  const [, system = '', code = medsCode] = /^([^/]+)\/{1,2}(.+)$/.exec(medsCode) ?? [];
-  const coding = { system, code };
-  if (/^(gender|sex)$/i.test(system)) return { is: 'sex', sex: SEXES[code.toUpperCase()] };
+  const coding = splitCode(medsCode) ?? { system: '', code: medsCode };
+  const { system, code } = coding;
+  if (/^(gender|sex)$/i.test(system)) return { is: 'sex', sex: parseSex(code) };
   if (/^race$/i.test(system)) return { is: 'race', name: code };
   if (/^ethnicity$/i.test(system)) return { is: 'ethnicity', name: code };
   if (/^(care_?)?site$/i.test(system)) return { is: 'site', name: code };

@@ -1,13 +1,12 @@
 import { parseSpan } from '../../platform/time.js';
-import type { Home, Sex, Timeline } from '../../timeline/timeline.js';
-import { CellError, parsePosition } from '../environment/cells.js';
+import type { Home, Timeline } from '../../timeline/timeline.js';
+import { CellError, parsePosition, parseSex } from '../cells.js';
 import { ETHNICITIES, RACES, SEXES } from './concepts.js';
 import { BrokenRow, type Row } from './rows.js';
 import type { ConceptOf } from './terms.js';
 
 export type Person = Pick<Timeline, 'birth' | 'sex' | 'race' | 'ethnicity' | 'homes' | 'primaryCare' | 'site'>;
 
-const WRITTEN_SEXES: Partial<Record<string, Sex>> = { F: 'female', FEMALE: 'female', M: 'male', MALE: 'male' };
 const NOT_STATED =
   /^$|^n\/?a$|^unk|unknown|unable|declin|refus|not (?:specified|reported|recorded)|no (?:information|matching)/i;
 
@@ -42,7 +41,7 @@ export function readPerson(row: Row, conceptOf: ConceptOf): Person {
   const provider = row.reference('provider');
   return {
     birth: birthOf(row),
-    sex: SEXES.get(row.concept('concept')) ?? WRITTEN_SEXES[row.text('source').toUpperCase()],
+    sex: SEXES.get(row.concept('concept')) ?? parseSex(row.text('source')),
     race: RACES.get(row.concept('race')) ?? stated(race?.vocabulary === 'Race' ? race.name : row.text('raceSource')),
     ethnicity: ETHNICITIES.get(row.concept('ethnicity')) ?? stated(row.text('ethnicitySource')),
     site: row.reference('site'),

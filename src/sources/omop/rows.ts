@@ -2,7 +2,7 @@
 
 import { DAY_MS, isoDate, parseSpan } from '../../platform/time.js';
 import { memoize } from '../../terminology/memo.js';
-import { CellError, type DateOrder, parseDay, parseNumber } from '../environment/cells.js';
+import { CellError, type DateOrder, parseDay, parseNumber } from '../cells.js';
 import type { Broken } from '../population/tally.js';
 import { BETWEEN_CELLS, BETWEEN_PARTS, type FileLayout, type OmopLayout } from './shard.js';
 import { type Field, type TableName, TABLES } from './tables.js';

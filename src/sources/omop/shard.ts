@@ -9,7 +9,7 @@ import { removeTree } from '../../platform/files.js';
 import { sqlTable, takeRejects, unreadable } from '../../platform/sql-table.js';
 import { CONCEPT_COLUMNS, conceptCells, writeSorted } from '../../terminology/import/athena.js';
 import type { Gap } from '../../timeline/timeline.js';
-import type { DateOrder } from '../environment/cells.js';
+import type { DateOrder } from '../cells.js';
 import { shardCount, type Sharding, type ShardWork } from '../population/format.js';
 import { MAX_LISTED, type Tally } from '../population/tally.js';
 import { checkTables, CONCEPT_FIELDS, type TableFile, tableFiles, type TableName, TABLES } from './tables.js';

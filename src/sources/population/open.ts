@@ -4,9 +4,6 @@ import type { Gap, Timeline } from '../../timeline/timeline.js';
 import { checkSplit, readShard, type Sharded, shardInput, type ShardOptions } from './shards.js';
 import { checkTotals, Tally, type Totals } from './tally.js';
 
-export { splitOf } from './shards.js';
-export { formatTotals, type Totals } from './tally.js';
-
 export interface PopulationOptions extends ShardOptions {
   readonly terminology?: Terminology;
 }

@@ -1,3 +1,4 @@
+import { formatCount } from '../../platform/counts.js';
 import { ForechartError } from '../../platform/errors.js';
 import { compareText } from '../../timeline/timeline.js';
 
@@ -22,13 +23,11 @@ export interface Totals {
 }
 
 export const MAX_LISTED = 100;
-export const MAX_SET_ASIDE_PERCENT = 1;
+const MAX_SET_ASIDE_PERCENT = 1;
 /** In a small input one line is more than that share. It may lose this many, if they are under a quarter of it. */
 const FEW = 10;
 
-const count = (value: number): string => value.toLocaleString('en-US');
-
-export function describeBroken({ file, number, unit = 'line', reason }: Broken): string {
+function describeBroken({ file, number, unit = 'line', reason }: Broken): string {
   return `${file}${number === undefined ? '' : ` ${unit} ${number}`} ${reason}`;
 }
 
@@ -70,7 +69,7 @@ export function checkTotals({ read, setAside, broken }: Totals, maxPercent?: num
   if (setAside <= (read * percent) / 100 || (maxPercent === undefined && setAside <= Math.min(FEW, read / 4))) return;
   throw new ForechartError(
     'invalid-input',
-    `${count(setAside)} of ${count(read)} lines or rows are broken, which is more than ${percent}%: ` +
+    `${formatCount(setAside)} of ${formatCount(read)} lines or rows are broken, which is more than ${percent}%: ` +
       `${broken.slice(0, 5).map(describeBroken).join('; ')}${setAside > 5 ? '; and more' : ''}.`,
   );
 }
@@ -78,6 +77,6 @@ export function checkTotals({ read, setAside, broken }: Totals, maxPercent?: num
 /** A line for each record that was set aside, then the totals. */
 export function formatTotals({ read, setAside, broken }: Totals): string {
   const lines = broken.map((each) => `Set aside: ${describeBroken(each)}.`);
-  if (setAside > broken.length) lines.push(`Set aside: ${count(setAside - broken.length)} more.`);
-  return [...lines, `Read ${count(read)} lines or rows, and set aside ${count(setAside)}.`].join('\n');
+  if (setAside > broken.length) lines.push(`Set aside: ${formatCount(setAside - broken.length)} more.`);
+  return [...lines, `Read ${formatCount(read)} lines or rows, and set aside ${formatCount(setAside)}.`].join('\n');
 }

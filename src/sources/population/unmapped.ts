@@ -1,6 +1,7 @@
 // A data set's most frequent unmapped codes.
 
 import { compareText, type Omission, type Timeline } from '../../timeline/timeline.js';
+import { splitCode } from '../meds/chart.js';
 
 export interface UnmappedCode {
   /** With `code`, what a site's map must name. Both are empty for a record that has only text. */
@@ -29,10 +30,8 @@ const mostFirst = (a: UnmappedCode, b: UnmappedCode): number =>
 
 /** MEDS gives only a label, which is its `VOCABULARY/CODE`. */
 function codingOf({ coding, label }: Omission, format: string): Pick<UnmappedCode, 'system' | 'code'> {
-  const [, system = '', code = ''] =
-    (coding === undefined && format === 'MEDS'
-      ? /^([^/]+)\/{1,2}(.+)$/.exec(label)
-      : /^([^|]*)\|(.*)$/s.exec(coding ?? '')) ?? [];
+  if (coding === undefined && format === 'MEDS') return splitCode(label) ?? { system: '', code: '' };
+  const [, system = '', code = ''] = /^([^|]*)\|(.*)$/s.exec(coding ?? '') ?? [];
   return { system, code };
 }
 

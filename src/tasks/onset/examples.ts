@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS } from '../../platform/time.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import { lastRecordOf, type Timeline } from '../../timeline/timeline.js';
 import {
   ANY_TIME,

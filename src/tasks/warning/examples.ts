@@ -1,7 +1,7 @@
 import { ForechartError } from '../../platform/errors.js';
 import { DAY_MS, YEAR_MS } from '../../platform/time.js';
 import type { Environment } from '../../sources/environment/environment.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import { firstRecordOf, type Timeline, type Visit } from '../../timeline/timeline.js';
 import {
   ANY_TIME,

@@ -10,7 +10,7 @@ import { addOutcome, noOutcomes, type Outcomes } from '../../learners/outcomes.j
 import { createPredictor } from '../../learners/predictor.js';
 import { seededRandom } from '../../learners/random.js';
 import { usualMeaning } from '../../scoring/code-audit/labels.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import { companionExamples, ownDiagnoses } from '../../tasks/code-audit.js';
 import type { Example } from '../../tasks/task.js';
 import { categoryOf, compareText } from '../../timeline/timeline.js';

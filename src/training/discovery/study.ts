@@ -8,7 +8,7 @@ import type { Instance } from '../../learners/mclstm/model.js';
 import { sample, seededRandom } from '../../learners/random.js';
 import { type SparseMatrix, rowOf, stackRows, withDense } from '../../learners/sparse.js';
 import { ForechartError } from '../../platform/errors.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import type { WarningExample } from '../../tasks/warning/examples.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import { splitPeople } from '../splits.js';

@@ -1,7 +1,7 @@
 import { type Random, seededRandom } from '../../learners/random.js';
 import { groupBy } from '../../platform/groups.js';
 import { DAY_MS, utcDay } from '../../platform/time.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import { categoriesOf, nextVisitExamples } from '../../tasks/next-visit.js';
 import { categoryOf, type Timeline, type TimelineEvent } from '../../timeline/timeline.js';
 import type { People } from '../splits.js';

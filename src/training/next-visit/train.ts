@@ -1,5 +1,5 @@
 import type { NextVisitBundle } from '../../bundle/next-visit.js';
-import type { Cohort } from '../../sources/meds/meds.js';
+import type { Cohort } from '../../sources/population/cohort.js';
 import type { NetworkRun } from '../networks.js';
 import { splitPeople } from '../splits.js';
 import { fitNextVisit, type NextVisitFit } from './fit.js';

@@ -3,6 +3,7 @@
 // instant that is no `Time` is an ISO 8601 string.
 
 export type * from './api/demo.js';
+export type * from './api/drift.js';
 export type * from './api/errors.js';
 export type * from './api/models.js';
 export type * from './api/patient.js';

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { Drift, DriftMeasure, ModelDrift } from '../../../views/app/drift-api.js';
+import type { Drift, DriftMeasure, ModelDrift } from '../../../views/app/api.js';
 import { type Column, Table } from '../../ui/controls.js';
 import { capitalized, count, counted, percent } from '../../ui/format.js';
 import { useLoad } from '../../ui/hooks.js';

@@ -1,7 +1,7 @@
-// Dates, numbers and coordinates as people and spreadsheets write them.
+// Dates, numbers, coordinates and sexes as people and spreadsheets write them.
 
-import { parseSpan, utcDay } from '../../platform/time.js';
-import type { Position } from '../../timeline/timeline.js';
+import { parseSpan, utcDay } from '../platform/time.js';
+import type { Position, Sex } from '../timeline/timeline.js';
 
 export type DateOrder = 'mdy' | 'dmy';
 
@@ -91,3 +91,7 @@ export function parsePosition(latitude: string, longitude: string): Position | u
   };
   return position.latitude === 0 && position.longitude === 0 ? undefined : position;
 }
+
+const SEXES: Partial<Record<string, Sex>> = { F: 'female', FEMALE: 'female', M: 'male', MALE: 'male' };
+
+export const parseSex = (cell: string): Sex | undefined => SEXES[cell.toUpperCase()];

@@ -1,4 +1,4 @@
-// The wire types of `GET /app/api/drift`. See docs/validation.md.
+// Drift, on the model page: see docs/validation.md.
 
 export interface DriftBin {
   /** In words: `45 to 64`, `none`, `yes`. */
@@ -42,6 +42,7 @@ export interface ModelDrift {
   readonly measures: readonly DriftMeasure[];
 }
 
+/** `GET /app/api/drift` */
 export interface Drift {
   readonly limits: {
     readonly minCalls: number;
