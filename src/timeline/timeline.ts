@@ -128,6 +128,8 @@ export interface Timeline {
   readonly primaryCare?: readonly Provider[];
   /** In the order of `compareEvents`. */
   readonly events: readonly TimelineEvent[];
+  /** The diagnoses that the chart now says were ruled out, in the same order. They are no events, and no model reads them. */
+  readonly refuted?: readonly TimelineEvent[];
   /** By start. */
   readonly visits: readonly Visit[];
   readonly omissions: readonly Omission[];

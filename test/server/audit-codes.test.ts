@@ -198,6 +198,42 @@ describe('coding edits', () => {
   });
 });
 
+describe('coded and ruled out', () => {
+  const refuted = { verificationStatus: concept('s', 'refuted') };
+  const contradiction = (code: string) => [`${code} is coded, and is documented as ruled out`];
+
+  test.each([
+    ['the same code', 'I26.99', [stated('I26.99', refuted)]],
+    ['the disease as a whole', 'N17.0', [stated('N17.9', refuted)]],
+    ['its SNOMED term', 'E03.9', [stated('', { ...refuted, code: concept(SNOMED, '40930008') })]],
+    ['what was suspected', 'E03.9', [stated('E03.9', suspected), stated('E03.9', refuted)]],
+    ['what was stated before', 'E03.9', [condition('E03.9', ago(3), own), stated('E03.9', refuted)]],
+    [
+      'what results do not show either',
+      'N17.9',
+      [stated('N17.9', refuted), ...daily('2160-0', 'mg/dL', 0.7, 0.7, 0.6, 0.7)],
+    ],
+  ])('refuting %s contradicts %s', async (_, code, entries) => {
+    const cards = await audit(billed([code], ...entries));
+    expect(summaries(cards)).toEqual(contradiction(code));
+    expect(cards[0].detail).toMatch(new RegExp(`Ruled out: .*2026-06-14.*remove ${code}`, 's'));
+  });
+
+  test.each([
+    ['another form', 'I21.4', [stated('I21.09', refuted)]],
+    ['one form, beside the unspecified code', 'N17.9', [stated('N17.0', refuted)]],
+    ['another disease of the category', 'E87.6', [stated('E87.1', refuted)]],
+    ['it at another time', 'E03.9', [condition('E03.9', ago(200), refuted)]],
+    ['what was confirmed later', 'E03.9', [condition('E03.9', ago(3), { ...own, ...refuted }), stated('E03.9')]],
+  ])('refuting %s leaves %s', async (_, code, entries) => expect(await audit(billed([code], ...entries))).toEqual([]));
+
+  test('a Claim may name the refuted Condition itself', async () => {
+    const [denied, final] = [stated('E03.9', refuted), claim(['J18.9'])];
+    final.diagnosis.push({ sequence: 2, diagnosisReference: { reference: `Condition/${denied.id}` } });
+    expect(summaries(await audit(stayChart(denied, final)))).toEqual(contradiction('E03.9'));
+  });
+});
+
 describe('one fix is one card', () => {
   test.each([
     [['I12.9'], 'N18.4', /I12\.9 needs/],

@@ -10,12 +10,13 @@ import { type Condition, isSettled, MODELLED } from './conditions.js';
 import { type AuditedVisit, type AuditFinding, missingKey, unsupportedKey, type Verdicts } from './finding.js';
 import { LAB_CONDITIONS, labVerdicts } from './labs.js';
 import { type Comparison, modelledConditions, modelledVerdicts, type Thresholds } from './modelled.js';
+import { ruledOutFindings } from './ruled-out.js';
 import { mergeSameFixes } from './same-fix.js';
 import { treatedFindings } from './treated.js';
 
 export const AUDIT_RULES = [
   ...[...MODELLED, ...LAB_CONDITIONS].map(({ rule }) => rule),
-  ...['model', 'ckd-stage', 'still-treated', 'drug-model', 'documented', 'uncertain-diagnosis'],
+  ...['model', 'ckd-stage', 'still-treated', 'drug-model', 'documented', 'uncertain-diagnosis', 'ruled-out'],
   ...['invalid-code', 'not-billable', 'excludes1', 'code-first', 'use-additional-code', 'combination'],
 ];
 
@@ -110,7 +111,7 @@ export async function auditCodes(
     ...byModel.findings,
     ...byResults.findings,
     ...treatedFindings(audited, timeline.visits, model, scores),
-    ...(hasWholeCodes ? [...uncoded, ...editFindings(audited)] : []),
+    ...(hasWholeCodes ? [...uncoded, ...editFindings(audited), ...ruledOutFindings(audited)] : []),
   ].filter(({ rule }) => !disabledRules.includes(rule));
   const { findings, merged } = mergeSameFixes(all);
   findings.sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));

@@ -9,6 +9,10 @@ export interface Coding {
   readonly coded?: readonly TimelineEvent[];
   /** All of its diagnoses: those, and the codes of drafts and of other claims. */
   readonly all: readonly TimelineEvent[];
+  /** The providers' Conditions that are refuted. */
+  readonly ruledOut: readonly TimelineEvent[];
+  /** Final codes that a Claim gives by reference to a refuted Condition. They are not among the others. */
+  readonly codedAsRuledOut: readonly TimelineEvent[];
   /** Final codes that could not be read. */
   readonly unreadCodes: readonly Omission[];
 }
@@ -21,7 +25,7 @@ const NOT_THE_FACILITY = /\|(?:professional|pharmacy|oral|vision)$/;
  * that does not say who gave a diagnosis, such as MEDS, holds coders' codes.
  */
 export function codingOf(
-  { events, omissions }: Timeline,
+  { events, refuted = [], omissions }: Timeline,
   visit: Visit,
   { until, codedBy }: { readonly until: number; readonly codedBy: number },
   billingCategories: readonly string[],
@@ -36,9 +40,13 @@ export function codingOf(
             tag === '|draft' || (visit.code === 'Visit/IP' ? NOT_THE_FACILITY.test(tag) : tag.endsWith('|pharmacy')),
         );
 
-  const given = events.filter((e) => e.kind === 'diagnosis' && e.known <= codedBy && isOnVisit(e, visit, until));
+  const isGiven = (e: TimelineEvent): boolean =>
+    e.kind === 'diagnosis' && e.known <= codedBy && isOnVisit(e, visit, until);
+  const given = events.filter(isGiven);
   const replacing = new Set(given.filter(isFinal).flatMap(({ tags = [] }) => tags));
-  const all = given.filter(({ source }) => !replacing.has(`replaces|${source}`));
+  const stands = ({ source }: TimelineEvent): boolean => !replacing.has(`replaces|${source}`);
+  const all = given.filter(stands);
+  const denied = refuted.filter((event) => isGiven(event) && stands(event));
   // An emergency visit that led to the stay has codes of its own, which may well differ from the stay's.
   const finals = all.filter(isFinal);
   const own = finals.filter(({ tags }) => !tags?.includes('|part'));
@@ -52,6 +60,10 @@ export function codingOf(
   return {
     all,
     unreadCodes,
+    ruledOut: denied.filter((event) => event.basis === 'documented' && !isFinal(event)),
+    codedAsRuledOut: denied.filter(
+      (event) => event.basis === 'billed' && isFinal(event) && !event.tags?.includes('|part'),
+    ),
     documented: all.filter((event) => event.basis === 'documented' && !isFinal(event)),
     coded: coded.length > 0 || unreadCodes.some(({ basis }) => basis) ? coded : undefined,
   };

@@ -22,6 +22,12 @@ export function mergeSameFixes(findings: readonly AuditFinding[]): { findings: A
   const broken = findings.filter((finding) => finding.kind === 'edit');
   const merged = new Set<string>();
   const joined = findings.map((finding): AuditFinding => {
+    // The provider has answered what the query would ask.
+    if (
+      finding.kind === 'unsupported' &&
+      broken.some(({ rule, code }) => rule === 'ruled-out' && code.startsWith(finding.code))
+    )
+      merged.add(finding.key);
     if (finding.kind !== 'uncoded') return finding;
     if (broken.some((each) => isAddedBy(finding, each))) {
       merged.add(finding.key);

@@ -8,7 +8,8 @@ import { emitProcedure } from './procedures.js';
 import type { Reading, Stamp } from './reading.js';
 
 /** A differential is one of several guesses, most of which are wrong. */
-const VOIDED = new Set(['entered-in-error', 'refuted', 'differential']);
+const VOIDED = new Set(['entered-in-error', 'differential']);
+const REFUTED = new Set(['refuted']);
 const UNCERTAIN = new Set(['unconfirmed', 'provisional']);
 const OVER = new Set(['resolved', 'inactive']);
 const REPLACED = new Set(['prior', 'replaces']);
@@ -44,10 +45,16 @@ function emitDiagnosis(
     provisional,
     resolved,
   }: Pick<TimelineEvent, 'rank' | 'basis' | 'tags' | 'provisional' | 'resolved'>,
+  isRefuted: boolean,
 ): void {
   const { sex, birth } = reading.person;
   const ageDays = birth === undefined || stamp.undated ? undefined : (stamp.time - birth) / DAY_MS;
   const mapped = reading.terminology.diagnosis(codingsOf(concept), { sex, ageDays });
+  if (isRefuted) {
+    for (const code of mapped?.codes ?? [])
+      reading.refuted.push({ ...stamp, code, basis, tags, translated: mapped?.translated });
+    return;
+  }
   if (!mapped) return reading.omit(stamp, 'code', { ...labelOf(concept), basis, tags });
   for (const code of mapped.codes)
     reading.emit(stamp, code, { rank, basis, tags, provisional, resolved, translated: mapped.translated });
@@ -87,6 +94,7 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
   return (condition, id) => {
     if (hasStatus(condition, VOIDED)) return;
     const provisional = hasStatus(condition, UNCERTAIN);
+    const isRefuted = hasStatus(condition, REFUTED);
     const asserted = listOf(condition.extension).find(({ url }) => url === ASSERTED_DATE)?.valueDateTime;
     const recorded = reading.dates.first(condition.recordedDate, asserted);
     const onset = recorded ? undefined : reading.dates.first(condition.onsetDateTime, condition.onsetPeriod?.start);
@@ -100,7 +108,13 @@ export function conditionReader(reading: Reading): (condition: Condition, id: st
       const happened = made && earlier(made, abated);
       const stamp = reading.stamp('diagnosis', condition, id, { happened, recorded: known, place: where });
       const own = where?.isPart ? [...tags, PART] : tags;
-      emitDiagnosis(reading, stamp, condition.code, { rank, basis: 'documented', tags: own, provisional, resolved });
+      emitDiagnosis(
+        reading,
+        stamp,
+        condition.code,
+        { rank, basis: 'documented', tags: own, provisional, resolved },
+        isRefuted,
+      );
     };
 
     // An old onset on today's encounter was not known before today.
@@ -139,8 +153,9 @@ export function readClaim(reading: Reading, claim: Claim, id: string): void {
     const condition = reading.chart.resolve(diagnosisReference, 'Condition');
     if (condition && hasStatus(condition, VOIDED)) continue;
     const concept = diagnosisCodeableConcept ?? condition?.code;
-    if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed', tags });
-    else reading.omit(stamp, 'unreadable', { label: 'a diagnosis on a Claim' });
+    const isRefuted = condition !== undefined && hasStatus(condition, REFUTED);
+    if (concept) emitDiagnosis(reading, stamp, concept, { rank: rankOf(sequence), basis: 'billed', tags }, isRefuted);
+    else if (!isRefuted) reading.omit(stamp, 'unreadable', { label: 'a diagnosis on a Claim' });
   }
   for (const { procedureCodeableConcept, date } of listOf(claim.procedure)) {
     // One given by reference is read as the Procedure itself.

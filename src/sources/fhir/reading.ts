@@ -37,6 +37,7 @@ export function momentIn({ happened, recorded, place }: Timing): Moment | undefi
 /** The work of turning one chart into events: what the readers of each resource type share. */
 export class Reading {
   readonly events: TimelineEvent[] = [];
+  readonly refuted: TimelineEvent[] = [];
   readonly omissions: Omission[] = [];
 
   constructor(

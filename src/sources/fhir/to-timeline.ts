@@ -116,6 +116,7 @@ export function toTimeline(chart: Chart, { patientId, terminology, now, gaps = [
     ...circumstancesOf(patient),
     site: siteOf(chart, patient, encounters.visits),
     events: reading.events.sort(compareEvents),
+    refuted: reading.refuted.sort(compareEvents),
     visits: encounters.visits,
     omissions: reading.omissions,
     gaps: patient?.birthDate && birth === undefined ? [...gaps, UNREAD_BIRTH] : gaps,

@@ -129,14 +129,16 @@ function uncodedContent(finding: Uncoded, context: Context): Content {
   };
 }
 
-function editContent({ edit }: BrokenRule, context: Context): Content {
-  const { report } = context;
+function editContent(finding: BrokenRule, context: Context): Content {
+  const { edit, rule } = finding;
+  const { report, terminology } = context;
   const steps = [
     edit.add.length > 0 && `add ${edit.add.join(' and ')}`,
     edit.remove.length > 0 && `remove ${edit.remove.join(' and ')}`,
   ].filter(Boolean);
   return {
     paragraphs: [
+      rule === 'ruled-out' ? bullets(evidenceFor(finding, report.audited, terminology).map(lineOf)) : '',
       escapeMarkdown(edit.explanation),
       steps.length > 0 ? `**Next step:** if the notes give no exception, ${escapeMarkdown(steps.join(', and '))}.` : '',
       escapeMarkdown(releaseCaveat(report.audited.date) ?? ''),
