@@ -43,6 +43,8 @@ export interface TimelineEvent {
   readonly ongoing?: boolean;
   /** The drug is in a form for the nose, skin, eye, ear or gut, so it is neither inhaled nor systemic. */
   readonly localForm?: boolean;
+  /** The drug is for use at home, whatever visit it is filed under: a discharge prescription, or a list of home drugs. */
+  readonly atHome?: boolean;
   /** The record that it came from, such as `Condition/123`. */
   readonly source?: string;
 }

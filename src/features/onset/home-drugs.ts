@@ -10,8 +10,8 @@ export function withoutHospitalDrugs(events: readonly TimelineEvent[], visits: r
   const admissions = visits.filter(isHospital);
   const inHospital = new Map<string | undefined, boolean>(visits.map((visit) => [visit.id, isHospital(visit)]));
   let [next, until] = [0, -Infinity];
-  return events.filter(({ kind, visit, time, undated }) => {
-    if (kind !== 'drug') return true;
+  return events.filter(({ kind, visit, time, undated, atHome }) => {
+    if (kind !== 'drug' || atHome) return true;
     for (; next < admissions.length && admissions[next]!.start < time; next++) {
       const { start, end, state } = admissions[next]!;
       until = Math.max(until, end ?? (state === 'open' ? Infinity : start));

@@ -13,7 +13,7 @@ import type { Coding } from '../../terminology/terminology.js';
 import type { Chart } from './chart.js';
 import type { Dates } from './dates.js';
 import { hasLocalRoute, isLocalForm } from './drug-forms.js';
-import { codingsOf, identifierCodings, labelOf, listOf, textOf } from './elements.js';
+import { codingsOf, hasCode, identifierCodings, labelOf, listOf, textOf } from './elements.js';
 import type { Encounters } from './encounters.js';
 import type { Reading, Timing } from './reading.js';
 
@@ -82,6 +82,20 @@ function isGivenLocally(chart: Chart, record: DrugRecord): boolean {
   if (hasLocalRoute(dosage) || (display !== undefined && isLocalForm({ text: display }))) return true;
   const order = dosage === undefined && orderOf(chart, record);
   return order ? isGivenLocally(chart, order) : false;
+}
+
+const FOR_HOME = new Set(['community', 'discharge', 'patientspecified']);
+const FOR_WARD = new Set(['inpatient']);
+
+/** By its category. A statement, or an order that was only reported, tells what the patient takes. */
+function isForHome(record: DrugRecord): boolean {
+  const categories = [record.category ?? []].flat();
+  const isReported =
+    record.resourceType === 'MedicationStatement' ||
+    (record.resourceType === 'MedicationRequest' && record.reportedBoolean === true);
+  return isReported
+    ? !categories.some((category) => hasCode(category, FOR_WARD))
+    : categories.some((category) => hasCode(category, FOR_HOME));
 }
 
 const containedById = new WeakMap<FhirResource, Map<string | undefined, Resource>>();
@@ -156,6 +170,7 @@ export function drugReader(reading: Reading): (record: DrugRecord, id: string) =
     const order = drug.ingredients.length === 0 && orderOf(chart, record);
     if (order) drug = [drugOf(order), drug].find(({ ingredients, whole }) => ingredients.length > 0 || !whole) ?? drug;
     const details = {
+      atHome: isForHome(record) || undefined,
       ongoing: record.status === 'active',
       localForm: drug.local || isGivenLocally(chart, record) || undefined,
     };

@@ -20,6 +20,7 @@ type Details = Pick<
   | 'resolved'
   | 'ongoing'
   | 'localForm'
+  | 'atHome'
 >;
 
 /** What a resource says of when it happened and was recorded, and of its encounter. */
@@ -70,11 +71,23 @@ export class Reading {
 
   /** Every event is given the same fields in the same order, which keeps the code that reads them monomorphic. */
   emit({ kind, time, known, undated, date, visit, source }: Stamp, code: string, details: Details = {}): void {
-    const { value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing, localForm } =
-      details;
+    const {
+      value,
+      answer,
+      comparator,
+      rank,
+      basis,
+      tags,
+      translated,
+      provisional,
+      resolved,
+      ongoing,
+      localForm,
+      atHome,
+    } = details;
     // prettier-ignore
     this.events.push({
-      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing, localForm,
+      kind, code, time, known, undated, date, visit, source, value, answer, comparator, rank, basis, tags, translated, provisional, resolved, ongoing, localForm, atHome,
     });
   }
 
