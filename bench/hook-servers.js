@@ -55,7 +55,11 @@ export function serversIn(scratch) {
       const serve = [FORECHART, 'serve', '--data-dir', mkdtempSync(join(scratch, 'data-')), '--port'];
       return start(process.execPath, [...process.execArgv, ...serve], '/healthz');
     },
-    express: () => start(process.execPath, [shippedPath('bench/express-floor.js')], '/healthz'),
+    async express(processes = 1) {
+      const one = () => start(process.execPath, [shippedPath('bench/express-floor.js')], '/healthz');
+      const all = await Promise.all(Array.from({ length: processes }, one));
+      return { ...all[0], ports: all.flatMap(({ ports }) => ports) };
+    },
     peer: (python) => start(python, [shippedPath('bench/hooks_peer.py')], '/health', availableParallelism()),
     stopAll: () => Promise.all([...running].map((child) => child.kill() && once(child, 'exit'))),
   };

@@ -73,6 +73,7 @@ export async function* calls(run) {
 export async function* load(run) {
   if (!process.env.PYTHON) throw new Error('Set PYTHON to an interpreter that has bench/requirements.txt.');
   const peer = await run.servers.peer(process.env.PYTHON);
+  const express = await run.servers.express(availableParallelism());
   const { forechart } = await warmServers(run);
   const rows = [];
   for (const service of SERVICES) {
@@ -82,13 +83,21 @@ export async function* load(run) {
       const pairs = [
         [forechart, request],
         [peer, { ...request, expected: '- Outcome' }],
+        [express, anyAnswer(request)],
       ];
       const options = { seconds: 0.6 * run.timeScale, connections: CONNECTIONS };
-      const [ours, theirs] = (await alternate(pairs, 3, options)).map(medianRate);
-      rows.push([`\`${service}\``, String(size), whole(ours), whole(theirs), times(ours, theirs)]);
+      const [ours, theirs, floor] = (await alternate(pairs, 3, options)).map(medianRate);
+      rows.push([
+        `\`${service}\``,
+        String(size),
+        whole(ours),
+        whole(theirs),
+        times(ours, theirs),
+        `${whole(floor)}, ${times(floor, theirs)}`,
+      ]);
     }
   }
-  yield [['Service', 'Resources', 'Forechart, calls a second', 'HealthChain', 'Ratio'], rows];
+  yield [['Service', 'Resources', 'Forechart, calls a second', 'HealthChain', 'Ratio', 'Express, and its ratio'], rows];
 }
 
 export async function* latency(run) {

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { installBundle } from '../../src/bundle/installed.js';
-import { startFhirServer } from '../../src/demo/fhir-server.js';
+import { startFhirServer } from '../demo/open-server.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import {
   ago,
