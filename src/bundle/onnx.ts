@@ -1,14 +1,14 @@
 // Weights as an ONNX model from `features` [rows, columns] to `margins` [rows, outputs], which any runtime can run.
 
-import proto, { type onnx as Onnx } from 'onnx-proto';
+import type { onnx as Onnx } from 'onnx-proto';
 import { type LinearWeights, shapeOf, type TreeWeights, type Weights } from '../learners/predictor.js';
 import { stackRows } from '../learners/sparse.js';
-import { LEAF, packTree, type Tree, type TreeNode } from '../learners/tree.js';
+import { LEAF, type Tree } from '../learners/tree.js';
 import { apply, constant, input, sparseConstant, type Value } from '../tensor/graph.js';
 import { matmul } from '../tensor/math.js';
+import { AttributeProto, ModelProto } from '../tensor/proto.js';
 import { serialize } from '../tensor/serialize.js';
 
-const { ModelProto, AttributeProto } = proto.onnx;
 const { FLOATS } = AttributeProto.AttributeType;
 
 export function encodeWeights(weights: Weights): Uint8Array {
@@ -89,35 +89,55 @@ function readTrees({ attribute }: Onnx.INodeProto, outputs: number, columns: num
     const found = attribute?.find((candidate) => candidate.name === name);
     return found?.type === FLOATS ? found.floats! : toNumbers(found?.ints);
   };
-  const [ids, features, lefts, rights] = ['treeids', 'featureids', 'truenodeids', 'falsenodeids'].map((name) =>
-    read(`nodes_${name}`),
-  ) as [number[], number[], number[], number[]];
-  const [thresholds, covers] = [read('nodes_values'), read('nodes_hitrates')];
-  const [leafOutputs, leafValues] = [read('target_ids'), read('target_weights')];
+  const [ids, leafOutputs, leafValues] = [read('nodes_treeids'), read('target_ids'), read('target_weights')];
+  // The nodes of all trees, end to end. Each tree is a view of these.
+  const all: Tree = {
+    column: new Int32Array(read('nodes_featureids')),
+    left: new Int32Array(read('nodes_truenodeids')),
+    right: new Int32Array(read('nodes_falsenodeids')),
+    threshold: new Float32Array(read('nodes_values')),
+    value: new Float32Array(ids.length),
+    cover: new Float32Array(read('nodes_hitrates')),
+  };
+  check(
+    Object.values(all).every(({ length }) => length === ids.length),
+    'a tree is malformed',
+  );
 
   const forests = Array.from({ length: outputs }, (): Tree[] => []);
-  let nodes: TreeNode[] = [];
-  let leaf = 0;
-  ids.forEach((id, k) => {
-    const [left, right] = [lefts[k]!, rights[k]!];
+  for (let k = 0, start = 0, leaf = 0; k < ids.length; k++) {
     // No branch leads to the root, so a node that does is a leaf.
-    const [column, value] = left === 0 ? [LEAF, leafValues[leaf++]!] : [features[k]!, 0];
-    nodes.push({ column, left, right, value, threshold: thresholds[k]!, cover: covers[k]! });
-    if (ids[k + 1] === id) return;
+    if (all.left[k] === 0) {
+      all.column[k] = LEAF;
+      all.value[k] = leafValues[leaf++]!;
+    }
+    if (ids[k + 1] === ids[k]) continue;
+    const tree = nodesBetween(all, start, k + 1);
     const forest = forests[leafOutputs[leaf - 1]!];
-    check(forest !== undefined && isSound(nodes, columns), 'a tree is malformed');
-    forest!.push(packTree(nodes));
-    nodes = [];
-  });
+    check(forest !== undefined && isSound(tree, columns), 'a tree is malformed');
+    forest!.push(tree);
+    start = k + 1;
+  }
   return { kind: 'trees', columns, forests };
 }
 
+function nodesBetween({ column, left, right, threshold, value, cover }: Tree, start: number, end: number): Tree {
+  return {
+    column: column.subarray(start, end),
+    left: left.subarray(start, end),
+    right: right.subarray(start, end),
+    threshold: threshold.subarray(start, end),
+    value: value.subarray(start, end),
+    cover: cover.subarray(start, end),
+  };
+}
+
 /** Children follow their parent, so every walk from the root ends. */
-function isSound(nodes: readonly TreeNode[], columns: number): boolean {
-  return nodes.every(({ column, left, right, value, cover }, n) => {
-    if (!(cover > 0 && Number.isFinite(value))) return false;
-    if (column === LEAF) return true;
-    return column >= 0 && column < columns && Math.min(left, right) > n && Math.max(left, right) < nodes.length;
+function isSound({ column, left, right, value, cover }: Tree, columns: number): boolean {
+  return column.every((read, n) => {
+    if (!(cover[n]! > 0 && Number.isFinite(value[n]))) return false;
+    if (read === LEAF) return true;
+    return read >= 0 && read < columns && Math.min(left[n]!, right[n]!) > n && Math.max(left[n]!, right[n]!) < column.length;
   });
 }
 

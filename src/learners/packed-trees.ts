@@ -1,7 +1,6 @@
 // Forests laid out for scoring many rows. Most of a row is zeros, so each tree's way for a row of zeros is known in
 // advance, and only the decisions that a row changes cost anything.
 
-import { groupBy } from '../platform/groups.js';
 import { createPredictor, type Predictor, type TreeWeights, type Weights } from './predictor.js';
 import { LEAF, type Tree } from './tree.js';
 
@@ -9,51 +8,70 @@ import { LEAF, type Tree } from './tree.js';
 const MAX_DECISIONS = 11;
 const MAX_TABLE = 2 ** 22;
 
-const decisionsOf = ({ column }: Tree): number[] => [...column.keys()].filter((node) => column[node] !== LEAF);
+function decisionCount({ column }: Tree): number {
+  let count = 0;
+  for (let node = 0; node < column.length; node++) if (column[node] !== LEAF) count++;
+  return count;
+}
+
+interface Decision {
+  readonly tree: number;
+  readonly bit: number;
+  readonly threshold: number;
+  /** List 2c has the decisions that column c changes by being above 0, and 2c + 1 by being below. */
+  readonly list: number;
+}
 
 /** `createPredictor`, for a model that will score many rows. Its margins are the same to the last bit. */
 export function servingPredictor(weights: Weights, means: Float64Array): Predictor {
   const predictor = createPredictor(weights, means);
   if (weights.kind !== 'trees') return predictor;
   const trees = weights.forests.flat();
-  const width = trees.reduce((most, tree) => Math.max(most, decisionsOf(tree).length), 0);
+  const width = trees.reduce((most, tree) => Math.max(most, decisionCount(tree)), 0);
   if (width > MAX_DECISIONS || trees.length << width > MAX_TABLE) return predictor;
   return { ...predictor, margins: tabledMargins(weights, width) };
+}
+
+/** A leaf is reached by every way that agrees with its path, however the `free` decisions fall. */
+function fill(leaves: Float32Array, tree: Tree, bits: readonly number[], node: number, way: number, free: number): void {
+  if (tree.column[node] === LEAF) {
+    const value = (leaves[way] = tree.value[node]!);
+    for (let rest = free; rest > 0; rest = (rest - 1) & free) leaves[way | rest] = value;
+    return;
+  }
+  fill(leaves, tree, bits, tree.left[node]!, way, free ^ bits[node]!);
+  fill(leaves, tree, bits, tree.right[node]!, way | bits[node]!, free ^ bits[node]!);
 }
 
 function tabledMargins({ columns, forests }: TreeWeights, width: number): Predictor['margins'] {
   const trees = forests.flat();
   const leaves = new Float32Array(trees.length << width);
   /** By tree, a place in `leaves`. Its low bits are 1 where that decision goes right. */
-  const forZeros = Int32Array.from(trees, (_, tree) => tree << width);
-  const decisions = trees.flatMap(({ column, threshold, left, right, value }, tree) => {
-    const nodes = decisionsOf(trees[tree]!);
-    const bits = column.map((_, node) => 1 << nodes.indexOf(node));
-    // A leaf is reached by every way that agrees with its path, however the `free` decisions fall.
-    const fill = (node: number, way: number, free: number): void => {
-      if (column[node] === LEAF) {
-        leaves[way] = value[node]!;
-        for (let rest = free; rest > 0; rest = (rest - 1) & free) leaves[way | rest] = value[node]!;
-        return;
-      }
-      fill(left[node]!, way, free ^ bits[node]!);
-      fill(right[node]!, way | bits[node]!, free ^ bits[node]!);
-    };
-    fill(0, tree << width, (1 << nodes.length) - 1);
-    for (const node of nodes) if (threshold[node]! < 0) forZeros[tree]! |= bits[node]!;
-    return nodes.map((node) => ({ tree, bit: bits[node]!, column: column[node]!, threshold: threshold[node]! }));
+  const forZeros = new Int32Array(trees.length);
+  const decisions: Decision[] = [];
+  trees.forEach((nodes, tree) => {
+    const bits: number[] = [];
+    let bit = 1;
+    forZeros[tree] = tree << width;
+    for (let node = 0; node < nodes.column.length; node++) {
+      bits.push(bit);
+      if (nodes.column[node] === LEAF) continue;
+      const threshold = nodes.threshold[node]!;
+      if (threshold < 0) forZeros[tree] |= bit;
+      decisions.push({ tree, bit, threshold, list: 2 * nodes.column[node]! + Number(threshold < 0) });
+      bit <<= 1;
+    }
+    fill(leaves, nodes, bits, 0, tree << width, bit - 1);
   });
 
-  // List 2c has the decisions that column c changes by being above 0, and 2c + 1 by being below. The nearest to 0 first.
-  const lists = groupBy(decisions, ({ column, threshold }) => 2 * column + Number(threshold < 0));
-  const sorted = Array.from({ length: 2 * columns }, (_, list) =>
-    (lists.get(list) ?? []).sort((a, b) => Math.abs(a.threshold) - Math.abs(b.threshold)),
-  );
-  const starts = new Int32Array(sorted.length + 1);
-  sorted.forEach(({ length }, list) => (starts[list + 1] = starts[list]! + length));
-  const thresholds = Float32Array.from(sorted.flat(), ({ threshold }) => threshold);
-  const owners = Int32Array.from(sorted.flat(), ({ tree }) => tree);
-  const bits = Int32Array.from(sorted.flat(), ({ bit }) => bit);
+  // Within a list, the nearest to 0 first.
+  decisions.sort((a, b) => a.list - b.list || Math.abs(a.threshold) - Math.abs(b.threshold));
+  const starts = new Int32Array(2 * columns + 1);
+  for (const { list } of decisions) starts[list + 1]!++;
+  for (let list = 0; list < 2 * columns; list++) starts[list + 1]! += starts[list]!;
+  const thresholds = new Float32Array(decisions.map(({ threshold }) => threshold));
+  const owners = new Int32Array(decisions.map(({ tree }) => tree));
+  const bits = new Int32Array(decisions.map(({ bit }) => bit));
   const [ways, isTaken] = [new Int32Array(trees.length), new Uint8Array(columns)];
 
   return ({ indices, values }) => {

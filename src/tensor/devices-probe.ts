@@ -1,15 +1,13 @@
 // A program that tries one device, run in a process of its own: a GPU driver may print, hang or crash as it loads.
 // It prints one line of JSON, a `ProbeReport`.
 
-import proto from 'onnx-proto';
+import { ModelProto, TensorProto } from './proto.js';
 import { type Device, isNative, loadRuntime, openSession, reasonOf } from './runtime.js';
 
 export interface ProbeReport {
   /** Absent when the device gave the right answer. */
   readonly failure?: string;
 }
-
-const { ModelProto, TensorProto } = proto.onnx;
 
 async function tryDevice(device: Device): Promise<ProbeReport> {
   const runtime = await loadRuntime();

@@ -1,6 +1,6 @@
 // Writes a graph as an ONNX model. Only what the outputs need is written.
 
-import proto, { type onnx as Onnx } from 'onnx-proto';
+import type { onnx as Onnx } from 'onnx-proto';
 import {
   type Attribute,
   type Body,
@@ -13,9 +13,9 @@ import {
   TYPE_CODES,
   type Value,
 } from './graph.js';
+import { AttributeProto, ModelProto } from './proto.js';
 import { fixedSize, labelOf } from './shapes.js';
 
-const { ModelProto, AttributeProto } = proto.onnx;
 const { INT, INTS, FLOAT, FLOATS, STRING, STRINGS, GRAPH } = AttributeProto.AttributeType;
 const OPSETS: Readonly<Record<string, number>> = { '': 18, 'ai.onnx.ml': 1 };
 

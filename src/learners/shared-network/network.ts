@@ -14,6 +14,7 @@ import { labelLoss } from '../../tensor/labels.js';
 import { embed, sumTo } from '../../tensor/layout.js';
 import { add, logisticLoss, matmul, multiply, relu } from '../../tensor/math.js';
 import { type Network, type Parameter, uniformParameter } from '../../tensor/network.js';
+import { product } from '../../tensor/shapes.js';
 import type { Random } from '../random.js';
 
 export interface SharedSizes {
@@ -27,29 +28,38 @@ export interface SharedSizes {
 
 const INPUT_BOUND = 0.09;
 
-/** `baseMargins` has an entry for the unknown label too. */
-export function freshParameters(
-  { columns, labels, aspects, hiddenSize: H, headSize: S }: SharedSizes,
-  baseMargins: Float32Array,
-  random: Random,
-): Record<string, Parameter> {
-  const filled = (shape: number[], value: number): Parameter => ({
-    shape,
-    initial: new Float32Array(shape.reduce((a, b) => a * b)).fill(value),
-  });
+type Start = number | { readonly bound: number };
+
+/** Each parameter's shape, and its value at the start or the bound within which that is drawn. */
+export function layoutOf(sizes: SharedSizes): Record<string, readonly [shape: number[], start: Start]> {
+  const { columns, labels, aspects, hiddenSize: H, headSize: S } = sizes;
   return {
-    'columns.weights': uniformParameter([columns, H], INPUT_BOUND, random), // W
-    'hidden.bias': filled([H], 0), // b
-    'labels.weights': uniformParameter([labels + 1, H], 0.3 / Math.sqrt(H), random), // U
-    'labels.bias': { shape: [labels + 1], initial: baseMargins }, // c
-    'labels.embeddings': filled([labels + 1, S], 0), // E
-    'head.aspects': uniformParameter([aspects, S], 1 / Math.sqrt(aspects), random), // A
-    'head.hidden': uniformParameter([H, S], 1 / Math.sqrt(H), random), // P
-    'head.bias': filled([S], 0), // d
-    'head.out': uniformParameter([S, 1], 1 / Math.sqrt(S), random), // v
-    'head.context': filled([1], 0.3), // k
-    'head.level': filled([1], -1), // e
+    'columns.weights': [[columns, H], { bound: INPUT_BOUND }], // W
+    'hidden.bias': [[H], 0], // b
+    'labels.weights': [[labels + 1, H], { bound: 0.3 / Math.sqrt(H) }], // U
+    'labels.bias': [[labels + 1], 0], // c
+    'labels.embeddings': [[labels + 1, S], 0], // E
+    'head.aspects': [[aspects, S], { bound: 1 / Math.sqrt(aspects) }], // A
+    'head.hidden': [[H, S], { bound: 1 / Math.sqrt(H) }], // P
+    'head.bias': [[S], 0], // d
+    'head.out': [[S, 1], { bound: 1 / Math.sqrt(S) }], // v
+    'head.context': [[1], 0.3], // k
+    'head.level': [[1], -1], // e
   };
+}
+
+/** `baseMargins` has an entry for the unknown label too. */
+export function freshParameters(sizes: SharedSizes, baseMargins: Float32Array, random: Random): Record<string, Parameter> {
+  const parameters = Object.fromEntries(
+    Object.entries(layoutOf(sizes)).map(([name, [shape, start]]) => [
+      name,
+      typeof start === 'number'
+        ? { shape, initial: new Float32Array(product(shape)).fill(start) }
+        : uniformParameter(shape, start.bound, random),
+    ]),
+  );
+  parameters['labels.bias']!.initial.set(baseMargins);
+  return parameters;
 }
 
 /**

@@ -4,7 +4,7 @@
 import type { HostTensor } from '../../tensor/graph.js';
 import { formatShape, isSameShape } from '../../tensor/shapes.js';
 import type { SparseRow } from '../sparse.js';
-import { freshParameters, type SharedSizes } from './network.js';
+import { layoutOf, type SharedSizes } from './network.js';
 import type { Seen } from './train.js';
 
 type Parameters = Readonly<Record<string, HostTensor>>;
@@ -36,10 +36,16 @@ export type SharedPredictor = (row: SparseRow, seen: Seen) => SharedPrediction;
 export function checkParameters(parameters: Parameters, given: Omit<SharedSizes, 'hiddenSize' | 'headSize'>): void {
   const [hiddenSize = 1, headSize = 1] = parameters['head.hidden']?.shape ?? [];
   const sizes = { ...given, hiddenSize, headSize };
-  for (const [name, { shape }] of Object.entries(freshParameters(sizes, new Float32Array(), () => 0))) {
+  for (const [name, [shape]] of Object.entries(layoutOf(sizes))) {
     if (!isSameShape(parameters[name]?.shape ?? [], shape)) throw new Error(`its ${name} is not ${formatShape(shape)}`);
-    if (!parameters[name]!.data.every(Number.isFinite)) throw new Error('a weight is not a number');
+    if (!isFiniteThroughout(parameters[name]!.data)) throw new Error('a weight is not a number');
   }
+}
+
+/** `every` takes ten times as long. */
+function isFiniteThroughout(values: HostTensor['data']): boolean {
+  for (let i = 0; i < values.length; i++) if (!Number.isFinite(values[i])) return false;
+  return true;
 }
 
 /** A row's hidden layer before the rectifier, and that layer's share of the head's units. */
