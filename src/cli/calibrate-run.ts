@@ -6,7 +6,7 @@ import { assertReplaceable } from '../bundle/write.js';
 import { evaluate } from '../evaluation/evaluate.js';
 import { calibrationSample, historyOf, judgedSample } from '../evaluation/sample.js';
 import { terminologyFor } from '../features/temporal/declared.js';
-import { withPopulation } from '../sources/population/open.js';
+import { withReplayedPopulation } from '../population/replay.js';
 import type { DeviceChoice } from '../tensor/devices.js';
 import { assertLabels, recalibrate } from '../training/recalibrate/recalibrate.js';
 import { writeAmended } from './amend.js';
@@ -35,7 +35,7 @@ export async function runCalibrate(input: string, flags: CalibrateFlags): Promis
   assertLabels(source, codes);
   const terminology = terminologyFor(site.terminology, isWarning(source) && source.description);
 
-  await withPopulation(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, (population) =>
+  await withReplayedPopulation(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, (population) =>
     withEngine(flags.device, async (engine) => {
       const rule = ruleOf(flags);
       const chosen = calibrationSample(checkingSites(population, rule), historyOf(source.description, population), {

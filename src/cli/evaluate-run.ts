@@ -1,6 +1,7 @@
 // What `forechart evaluate` does. It is loaded only when that command runs.
 
 import { existsSync } from 'node:fs';
+import { isOnset } from '../bundle/onset.js';
 import { isWarning } from '../bundle/warning.js';
 import { evaluate } from '../evaluation/evaluate.js';
 import { formatCoverage, formatReport } from '../evaluation/format.js';
@@ -10,6 +11,7 @@ import { formatSummary } from '../evaluation/validation/tables.js';
 import { terminologyFor } from '../features/temporal/declared.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkOutputPath, writeWhole } from '../platform/files.js';
+import { withReplayedPopulation } from '../population/replay.js';
 import { withPopulation } from '../sources/population/open.js';
 import type { DeviceChoice } from '../tensor/devices.js';
 import { validationPage } from '../views/validation/page.js';
@@ -64,13 +66,15 @@ export async function runEvaluate(input: string, flags: EvaluateFlags): Promise<
   }
   const bundles = [bundle, ...rivals.map((rival) => rival.bundle)];
   const terminology = terminologyFor(site.terminology, ...bundles.map((one) => isWarning(one) && one.description));
+  // These read everyone twice: first to learn when the data ends.
+  const withPeople = isOnset(bundle) || isWarning(bundle) ? withReplayedPopulation : withPopulation;
 
   const {
     report: finish,
     coverage,
     attrition,
     isNarrowed,
-  } = await withPopulation(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, async (population) => {
+  } = await withPeople(input, { terminology, maxSetAsidePercent: flags.maxSetAside }, async (population) => {
     // A rival must not be judged on its own people either.
     const histories = bundles.map((one) => historyOf(one.description, population)).reverse();
     const history = {
