@@ -57,9 +57,10 @@ export function groundsFor(criterion: Criterion, { events, visits }: Timeline, a
   const has = setOf(codes);
   let grounds = events.filter(
     ({ code, time, known, provisional, ongoing }) =>
-      has(code) && known <= at && !provisional && (ongoing || at - time <= withinDays * DAY_MS),
+      known <= at && !provisional && (ongoing || at - time <= withinDays * DAY_MS) && has(code),
   );
-  if (outsideHospital && grounds.length > 0) grounds = notInHospital(grounds, visits, at);
+  if (grounds.length === 0) return grounds;
+  if (outsideHospital) grounds = notInHospital(grounds, visits, at);
   if (atLeast !== undefined)
     grounds = (onDays === 1 ? grounds.slice(-1) : grounds).filter((event) => isAtLeast(event, atLeast));
   return new Set(grounds.map(({ time }) => utcDay(time))).size >= onDays ? grounds : [];

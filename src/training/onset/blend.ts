@@ -101,8 +101,10 @@ export function usualRiskByAge(ages: readonly number[], risks: ArrayLike<number>
   return Array.from({ length: OLDEST / AGE_STEP + 1 }, (_, step) => {
     let [sum, total] = [0, 0];
     ages.forEach((age, row) => {
+      const distance = (age - step * AGE_STEP) / AGE_BANDWIDTH;
+      const cube = distance * distance * distance;
       // The kernel's tails are long, so that an age which nobody has takes after the nearest.
-      const weight = Number.isNaN(age) ? 1e-12 : 1 / (1 + ((age - step * AGE_STEP) / AGE_BANDWIDTH) ** 6);
+      const weight = Number.isNaN(age) ? 1e-12 : 1 / (1 + cube * cube);
       sum += weight * risks[row]!;
       total += weight;
     });

@@ -5,7 +5,8 @@ import { onsetFeatures } from '../../features/onset/tabular.js';
 import { createEncoder } from '../../features/vocabulary.js';
 import { fitBoosted } from '../../learners/boosting.js';
 import { fitLogistic, type LogisticFit } from '../../learners/logistic.js';
-import { createPredictor, type Weights } from '../../learners/predictor.js';
+import { servingPredictor } from '../../learners/packed-trees.js';
+import type { Weights } from '../../learners/predictor.js';
 import { columnMeans, rowOf, type SparseMatrix, stackRows, submatrix } from '../../learners/sparse.js';
 import type { Example } from '../../tasks/task.js';
 import { valueSetOf } from '../../terminology/value-sets.js';
@@ -63,7 +64,7 @@ function problemOf(
 }
 
 function withMargins(learner: 'logistic' | 'boosted', weights: Weights, table: Table, outcomes: number): Fitted {
-  const predictor = createPredictor(weights, new Float64Array(table.columns.length));
+  const predictor = servingPredictor(weights, new Float64Array(table.columns.length));
   const marginsOn = (x: SparseMatrix): Float32Array => {
     const margins = new Float32Array(x.rows * outcomes);
     for (let row = 0; row < x.rows; row++) margins.set(predictor.margins(rowOf(x, row)), row * outcomes);
