@@ -1,6 +1,6 @@
 // Guards against slips in the tables that people edit.
 import { STRENGTHS } from '../../src/terminology/drug-names.js';
-import { readRows, splitList } from '../../src/terminology/tables.js';
+import { indexRows, readRows, splitList } from '../../src/terminology/tables.js';
 import { loadTerminology, VOCABULARIES } from '../../src/terminology/terminology.js';
 
 const { icd10cm, title } = loadTerminology();
@@ -62,4 +62,10 @@ test('every drug phrase has a known role and a known ingredient', () => {
     ([, role, rxcui]) => !roles.includes(role) || (rxcui && !title(`RxNorm/${rxcui}`)),
   );
   expect(wrong).toEqual([]);
+});
+
+test.each(['icd10cm.tsv.gz', 'icd9cm-to-icd10cm.tsv.gz'])('the index of %s finds every row, and no other', (file) => {
+  const find = indexRows(file);
+  expect(readRows(file).filter(([key, ...cells]) => find(key)?.join('\t') !== cells.join('\t'))).toEqual([]);
+  expect(['', 'A0', 'A00\t1', 'A00Z', '00', 'code', 'icd9cm'].map(find).filter(Boolean)).toEqual([]);
 });
