@@ -12,9 +12,9 @@ import { readCohort } from '../dist/sources/population/cohort.js';
 import { ownDiagnoses } from '../dist/tasks/code-audit.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { loadTerminology } from '../dist/terminology/terminology.js';
-import { outOfFoldModels } from '../dist/training/code-audit/train.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
 import { evidenceFor, lineOf } from '../dist/views/audit/wording.js';
+import { outOfFoldModels } from './audit-folds.js';
 
 /** What counts as having each, and every code that implies it. ICD-9 codes are read as the ICD-10-CM that they map to. */
 const CONDITIONS = {

@@ -14,8 +14,9 @@ import { shippedPath } from '../dist/platform/paths.js';
 import { createScorer } from '../dist/scoring/code-audit/scorer.js';
 import { readCohort } from '../dist/sources/population/cohort.js';
 import { hiding, ownDiagnoses, readAuditExamples } from '../dist/tasks/code-audit.js';
-import { outOfFoldModels, trainAudit } from '../dist/training/code-audit/train.js';
+import { trainAudit } from '../dist/training/code-audit/train.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
+import { outOfFoldModels } from './audit-folds.js';
 
 const cohortNamed = (name) => readCohort(fileURLToPath(new URL(`../../shared/cohorts/${name}`, import.meta.url)));
 const [mimic, nhanes] = [await cohortNamed('mimic-iv-demo'), await cohortNamed('nhanes')];

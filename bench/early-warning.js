@@ -8,7 +8,6 @@ import { formatReport } from '../dist/evaluation/format.js';
 import { formatWarningAttrition } from '../dist/evaluation/warning/format.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { readCohort } from '../dist/sources/population/cohort.js';
-import { noProgress } from '../dist/training/progress.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
 import { trainWarning } from '../dist/training/warning/train.js';
 
@@ -25,6 +24,6 @@ function withHeldOut(cohort) {
 
 for (const name of ['meps-visits', 'meps-visits-icd9']) {
   const cohort = withHeldOut(await readCohort(join(cohorts, name)));
-  const { record } = await trainWarning([cohort], recipe, { progress: noProgress });
+  const { record } = await trainWarning([cohort], recipe, { progress() {} });
   console.log([...record.attrition.map(formatWarningAttrition), ...record.reports.map(formatReport), ''].join('\n\n'));
 }

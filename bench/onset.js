@@ -5,8 +5,9 @@ import { execFileSync } from 'node:child_process';
 import { readBundle } from '../dist/bundle/read.js';
 import { pairedBootstrap } from '../dist/evaluation/bootstrap.js';
 import { formatGain } from '../dist/evaluation/format-onset.js';
-import { auroc, mean, outcomesByLabel } from '../dist/evaluation/metrics.js';
+import { auroc, mean } from '../dist/evaluation/metrics.js';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
+import { addOutcome, noOutcomes } from '../dist/learners/outcomes.js';
 import { sample, seededRandom } from '../dist/learners/random.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { modelOf } from '../dist/scoring/model.js';
@@ -15,7 +16,6 @@ import { readOnsetExamples } from '../dist/tasks/onset/examples.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { prepareData } from '../dist/training/onset/data.js';
 import { fitOnset } from '../dist/training/onset/fit.js';
-import { noProgress } from '../dist/training/progress.js';
 import { readRecipe, starterRecipePath } from '../dist/training/recipe.js';
 
 async function predictAll(bundle, examples, engine) {
@@ -46,8 +46,15 @@ const COHORTS = [
   { name: 'meps-years', task: 'onset-1y', peer: 'lightgbm', groups: ['age', 'sex', 'admissions', 'insurance'] },
 ];
 
-const meanAuroc = ({ heldOut }, predictions) =>
-  mean(outcomesByLabel(heldOut, predictions, predictions[0].length).map(auroc));
+function meanAuroc({ heldOut }, predictions) {
+  const byLabel = Array.from(predictions[0], () => noOutcomes());
+  heldOut.forEach(({ truth }, row) =>
+    byLabel.forEach((outcomes, label) => {
+      if (truth[label] !== undefined) addOutcome(outcomes, predictions[row][label], truth[label]);
+    }),
+  );
+  return mean(byLabel.map(auroc));
+}
 
 async function peers(study) {
   const { name, task, peer, heldOut, recipe, engine } = study;
@@ -82,7 +89,7 @@ async function network(study, { share = 1, inputs = study.recipe.inputs, ...bigr
       tuning,
       recipe,
     );
-    const { bundleOf } = await fitOnset(data, people, recipe, { engine, progress: noProgress });
+    const { bundleOf } = await fitOnset(data, people, recipe, { engine, progress() {} });
     scores.push(meanAuroc(study, await predictAll(bundleOf(['bigru']), heldOut, engine)));
   }
   return `${formatScore(mean(scores))} (${formatScore(Math.min(...scores))} to ${formatScore(Math.max(...scores))})`;

@@ -8,13 +8,13 @@ import { join } from 'node:path';
 import process from 'node:process';
 import { parseArgs } from 'node:util';
 import { formatScore, formatTable } from '../dist/evaluation/table.js';
-import { evaluateNextVisit } from '../dist/evaluation/next-visit.js';
+import { nextVisitFigures, plainly, scoreVisits } from '../dist/evaluation/next-visit.js';
+import { sampleOfSplit } from '../dist/evaluation/sample.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { modelOf } from '../dist/scoring/model.js';
 import { readCohort } from '../dist/sources/population/cohort.js';
 import { startEngine } from '../dist/tensor/engine.js';
 import { fitNextVisit } from '../dist/training/next-visit/fit.js';
-import { noProgress } from '../dist/training/progress.js';
 import { readRecipe } from '../dist/training/recipe.js';
 
 const FIGURES = {
@@ -31,7 +31,8 @@ const BARS = [
 const { values: options } = parseArgs({
   options: { shared: { type: 'string', default: shippedPath('..', 'shared') }, lightgbm: { type: 'boolean' } },
 });
-const { splits } = await readCohort(join(options.shared, 'cohorts', 'meps-visits'));
+const cohort = await readCohort(join(options.shared, 'cohorts', 'meps-visits'));
+const { splits } = cohort;
 
 const engine = startEngine({ device: 'cpu' });
 const trainSplitOf = async (name) => (await readCohort(join(options.shared, 'cohorts', name))).splits.get('train');
@@ -46,10 +47,11 @@ async function ours(name, recipeName, overrides, pretraining) {
   };
   const people = { train: splits.get('train'), tuning: splits.get('tuning'), pretraining };
   const start = process.cpuUsage();
-  const { bundle } = await fitNextVisit(people, recipe, { engine, progress: noProgress });
+  const { bundle } = await fitNextVisit(people, recipe, { engine, progress() {} });
   const { user, system } = process.cpuUsage(start);
   const scorer = await modelOf(bundle, engine);
-  const { model, rows, labels } = await evaluateNextVisit(scorer, bundle.description.labels, splits.get('held_out'));
+  const { grid } = await scoreVisits(scorer, sampleOfSplit(cohort, 'held_out'), plainly(scorer));
+  const { model, rows, labels } = nextVisitFigures(grid, scorer.labels, bundle.description.labels);
   return { name, ...model, rows, labels, seconds: (user + system) / 1e6 };
 }
 

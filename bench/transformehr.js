@@ -9,7 +9,6 @@ import { shippedPath } from '../dist/platform/paths.js';
 import { readCohort } from '../dist/sources/population/cohort.js';
 import { chooseDevice } from '../dist/tensor/devices.js';
 import { startEngine } from '../dist/tensor/engine.js';
-import { noProgress } from '../dist/training/progress.js';
 import { readRecipe } from '../dist/training/recipe.js';
 import { train } from '../dist/training/train.js';
 
@@ -63,7 +62,7 @@ const isWanted = (name) => options.only?.includes(name) ?? true;
 async function run(name, cohorts, recipe, more) {
   console.error(`Training ${name}...`);
   const start = process.cpuUsage();
-  const { bundle, record } = await train(cohorts, recipe, { engine, progress: noProgress, ...more });
+  const { bundle, record } = await train(cohorts, recipe, { engine, progress() {}, ...more });
   const { user, system } = process.cpuUsage(start);
   return { name, bundle, report: record.reports[0], seconds: ((user + system) / 1e6).toFixed(0) };
 }

@@ -3,7 +3,8 @@
 // with TORCH_PYTHON naming an interpreter that has torch. On any device but the CPU, the peer takes CUDA.
 
 import { seededRandom } from '../dist/learners/random.js';
-import { FIRST_CODE_ID, planTransformer, PRESETS } from '../dist/learners/transformer/index.js';
+import { FIRST_CODE_ID, PRESETS } from '../dist/learners/transformer/index.js';
+import { planTransformer } from '../dist/learners/transformer/train.js';
 import { benchmarkSteps, TRAINING } from './torch-steps.js';
 
 const OUTPUTS = 280;

@@ -137,7 +137,9 @@ function isSound({ column, left, right, value, cover }: Tree, columns: number): 
   return column.every((read, n) => {
     if (!(cover[n]! > 0 && Number.isFinite(value[n]))) return false;
     if (read === LEAF) return true;
-    return read >= 0 && read < columns && Math.min(left[n]!, right[n]!) > n && Math.max(left[n]!, right[n]!) < column.length;
+    return (
+      read >= 0 && read < columns && Math.min(left[n]!, right[n]!) > n && Math.max(left[n]!, right[n]!) < column.length
+    );
   });
 }
 

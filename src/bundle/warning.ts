@@ -11,7 +11,7 @@ export const WARNING_LEARNERS = ['logistic', 'boosted', 'forest'] as const;
 export type WarningLearner = (typeof WARNING_LEARNERS)[number];
 
 /** A borrowed member was fitted on people outside the cohort. */
-export const MEMBER_NAMES = [...WARNING_LEARNERS, 'borrowed-logistic', 'borrowed-boosted'] as const;
+const MEMBER_NAMES = [...WARNING_LEARNERS, 'borrowed-logistic', 'borrowed-boosted'] as const;
 export type MemberName = (typeof MEMBER_NAMES)[number];
 
 /** The shares of the cohort, in percent, for which a bundle knows the least risk. */

@@ -1,23 +1,3 @@
-import { addOutcome, noOutcomes, type Outcomes } from '../learners/outcomes.js';
-
-/** By example, then label. */
-export type Predictions = readonly ArrayLike<number>[];
-
-/** Each label's scores, split by the truth. An example that lacks the label is left out. */
-export function outcomesByLabel(
-  examples: readonly { readonly truth: readonly (boolean | undefined)[] }[],
-  predictions: Predictions,
-  labels: number,
-): Outcomes[] {
-  return Array.from({ length: labels }, (_, label) => {
-    const outcomes = noOutcomes();
-    examples.forEach(({ truth }, row) => {
-      if (truth[label] !== undefined) addOutcome(outcomes, predictions[row]![label]!, truth[label]);
-    });
-    return outcomes;
-  });
-}
-
 /** Like `Outcomes`, for scores that are only read. */
 export interface Cases {
   readonly positives: readonly number[] | Float32Array;
@@ -95,10 +75,6 @@ export function counterOf(sorted: Float64Array): (score: number) => number {
 
 export function auroc(cases: Cases): number | undefined {
   return areasOf(cases).auroc;
-}
-
-export function averagePrecision(cases: Cases): number | undefined {
-  return areasOf(cases).auprc;
 }
 
 /** The share of `targets` among the k best of the `eligible` labels. A tie goes to the earlier label. */

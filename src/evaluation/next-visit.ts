@@ -1,7 +1,5 @@
 import type { Model, Scores } from '../scoring/model.js';
-import { ANY_TIME } from '../tasks/labels.js';
 import { type NextVisitExample, nextVisitReader } from '../tasks/next-visit.js';
-import type { Timeline } from '../timeline/timeline.js';
 import {
   type CategoryScores,
   countPeople,
@@ -134,16 +132,4 @@ export function nextVisitFigures(
       new: calibrationBands(casesByLabel(grid, rows, 'new'), NEW_EDGES),
     },
   };
-}
-
-/** The figures of any scorer, on people who are in memory. */
-export async function evaluateNextVisit(
-  model: Scorer,
-  rates: readonly LabelRates[],
-  people: readonly Timeline[],
-): Promise<NextVisitFigures> {
-  const batches = (): { timeline: Timeline; takes: typeof ANY_TIME }[][] => [
-    people.map((timeline) => ({ timeline, takes: ANY_TIME })),
-  ];
-  return nextVisitFigures((await scoreVisits(model, { batches }, plainly(model))).grid, model.labels, rates);
 }

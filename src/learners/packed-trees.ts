@@ -33,7 +33,14 @@ export function servingPredictor(weights: Weights, means: Float64Array): Predict
 }
 
 /** A leaf is reached by every way that agrees with its path, however the `free` decisions fall. */
-function fill(leaves: Float32Array, tree: Tree, bits: readonly number[], node: number, way: number, free: number): void {
+function fill(
+  leaves: Float32Array,
+  tree: Tree,
+  bits: readonly number[],
+  node: number,
+  way: number,
+  free: number,
+): void {
   if (tree.column[node] === LEAF) {
     const value = (leaves[way] = tree.value[node]!);
     for (let rest = free; rest > 0; rest = (rest - 1) & free) leaves[way | rest] = value;

@@ -25,7 +25,7 @@ export interface LabelSource {
 export const PUBLIC_SURVEYS = ['nhanes', 'meps-years', 'meps-visits', 'meps-visits-icd9'];
 
 /** The visit that ends at `at`, or else the last to begin of those that hold it. */
-export function auditedVisit({ visits }: Timeline, at: number): Visit | undefined {
+function auditedVisit({ visits }: Timeline, at: number): Visit | undefined {
   return (
     visits.find(({ end }) => end === at) ?? visits.findLast(({ start, end }) => start <= at && at <= (end ?? start))
   );
@@ -43,7 +43,7 @@ export function ownDiagnoses({ events }: Timeline, { at, visit }: Occasion, know
 }
 
 /** Each finished visit that has a diagnosis, at its end. An office visit is given a day for its results. */
-export function codedVisits(timeline: Timeline): Example[] {
+function codedVisits(timeline: Timeline): Example[] {
   return timeline.visits
     .filter(({ state }) => state === 'finished')
     .map((visit) => {

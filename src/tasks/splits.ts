@@ -10,7 +10,7 @@ export type Part = (typeof PARTS)[number];
 const ENDS = { train: 0.7, tuning: 0.85 };
 
 /** `listed` is the input's own splits. The others need none. */
-export const splitRuleSchema = z.discriminatedUnion('by', [
+const splitRuleSchema = z.discriminatedUnion('by', [
   z.object({ by: z.literal('listed') }),
   z.object({ by: z.literal('person') }),
   z.object({ by: z.literal('time'), from: z.iso.datetime() }),

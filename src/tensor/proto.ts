@@ -3,4 +3,6 @@
 import { createRequire } from 'node:module';
 import type Proto from 'onnx-proto';
 
-export const { AttributeProto, ModelProto, TensorProto } = (createRequire(import.meta.url)('onnx-proto') as typeof Proto).onnx;
+export const { AttributeProto, ModelProto, TensorProto } = (
+  createRequire(import.meta.url)('onnx-proto') as typeof Proto
+).onnx;

@@ -71,7 +71,7 @@ const NOISE_STREAM = -1;
 const epochStream = (epoch: number): number => -2 - epoch;
 
 /** A plan's `random`, from a seed and a maker of generators. */
-export function randomStreams(seed: number, generator: (seed: number) => Random): TrainingPlan['random'] {
+function randomStreams(seed: number, generator: (seed: number) => Random): TrainingPlan['random'] {
   // Large odd factors keep the streams of one seed apart from each other, and from those of the next seed.
   return (stream) => generator(Math.imul(seed + 1, 0x85ebca6b) ^ Math.imul(stream, 0x9e3779b1));
 }

@@ -1,4 +1,2 @@
 /** Told how far a stage of training has come. */
 export type Progress = (stage: string, done: number, total: number) => void;
-
-export const noProgress: Progress = () => undefined;

@@ -12,9 +12,9 @@ import { compareText } from '../timeline/timeline.js';
 import { countPeople } from './design.js';
 import { scheduleFields, type ScheduleRecipe } from './networks.js';
 
-export const PRESET_NAMES = Object.keys(PRESETS) as (keyof typeof PRESETS)[];
+const PRESET_NAMES = Object.keys(PRESETS) as (keyof typeof PRESETS)[];
 
-export const architectureFields = {
+const architectureFields = {
   preset: z.enum(PRESET_NAMES).default('small'),
   /** In place of the preset's. */
   architecture: architectureSchema.partial().default({}),

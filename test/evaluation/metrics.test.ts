@@ -1,4 +1,4 @@
-import { auroc, averagePrecision, calibrationBands, median, recallAt } from '../../src/evaluation/metrics.js';
+import { areasOf, auroc, calibrationBands, median, recallAt } from '../../src/evaluation/metrics.js';
 
 test('AUROC counts a tie as half, and is undefined with one class', () => {
   expect(auroc({ positives: [3, 2], negatives: [2, 1] })).toBe(3.5 / 4);
@@ -6,8 +6,8 @@ test('AUROC counts a tie as half, and is undefined with one class', () => {
 });
 
 test('average precision is the mean of the precision at each positive', () => {
-  expect(averagePrecision({ positives: [4, 2], negatives: [3, 1] })).toBeCloseTo((1 + 2 / 3) / 2, 12);
-  expect(averagePrecision({ positives: [], negatives: [1] })).toBeUndefined();
+  expect(areasOf({ positives: [4, 2], negatives: [3, 1] }).auprc).toBeCloseTo((1 + 2 / 3) / 2, 12);
+  expect(areasOf({ positives: [], negatives: [1] }).auprc).toBeUndefined();
 });
 
 test('recall gives a tie to the earlier label, and skips labels that are not eligible', () => {

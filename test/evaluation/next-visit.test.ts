@@ -1,14 +1,20 @@
 import { join } from 'node:path';
 import { formatReport } from '../../src/evaluation/format.js';
 import { coverageError } from '../../src/evaluation/metrics.js';
-import { evaluateNextVisit } from '../../src/evaluation/next-visit.js';
+import { nextVisitFigures, plainly, scoreVisits } from '../../src/evaluation/next-visit.js';
 import { rankingScores } from '../../src/evaluation/ranking.js';
 import { DAY_MS } from '../../src/platform/time.js';
+import { ANY_TIME } from '../../src/tasks/labels.js';
 import { nextVisitExamples } from '../../src/tasks/next-visit.js';
 import type { Timeline } from '../../src/timeline/timeline.js';
 import { commandsIn } from '../cli/commands.js';
 import { readMeds } from '../sources/timelines.js';
 import { clinicRows, dayOf, type Row, scratchFolder, writeMeds } from '../training/cohorts.js';
+
+async function evaluateNextVisit(model: any, rates: any, people: Timeline[]) {
+  const batches = () => [people.map((timeline) => ({ timeline, takes: ANY_TIME }))];
+  return nextVisitFigures((await scoreVisits(model, { batches }, plainly(model))).grid, model.labels, rates);
+}
 
 const scratch = scratchFolder();
 const { succeed } = commandsIn(scratch);

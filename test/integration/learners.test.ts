@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { encodeWeights } from '../../src/bundle/onnx.js';
 import { readBundle } from '../../src/bundle/read.js';
-import { auroc, averagePrecision } from '../../src/evaluation/metrics.js';
+import { areasOf, auroc } from '../../src/evaluation/metrics.js';
 import { rankingScores } from '../../src/evaluation/ranking.js';
 import { fitBoosted } from '../../src/learners/boosting.js';
 import { isotonicBlocks } from '../../src/learners/calibration.js';
@@ -47,7 +47,7 @@ test("isotonic regression, AUROC and average precision are scikit-learn's, with 
   const fitted = isotonicBlocks(outcomes).flatMap(({ cases, positives }) => Array(cases).fill(positives / cases));
   expect(largestGap(fitted, expected.isotonic)).toBeLessThan(1e-12);
   expect(auroc(outcomes)).toBeCloseTo(expected.auroc, 12);
-  expect(averagePrecision(outcomes)).toBeCloseTo(expected.averagePrecision, 12);
+  expect(areasOf(outcomes).auprc).toBeCloseTo(expected.averagePrecision, 12);
 });
 
 test("the next-visit report's coverage error, AUROC and AUPRC are scikit-learn's, with many ties", () => {

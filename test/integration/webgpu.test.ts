@@ -1,13 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { type BiGruSettings, planBiGru, type Sequences, trainBiGru } from '../../src/learners/bigru.js';
 import { seededRandom } from '../../src/learners/random.js';
-import {
-  generatorModel,
-  packVisits,
-  planTransformer,
-  PRESETS,
-  trainTransformer,
-} from '../../src/learners/transformer/index.js';
+import { generatorModel, packVisits, PRESETS } from '../../src/learners/transformer/index.js';
+import { planTransformer, trainTransformer } from '../../src/learners/transformer/train.js';
 import { planVisitGru, trainVisitGru } from '../../src/learners/visit-gru.js';
 import { shippedPath } from '../../src/platform/paths.js';
 import { freshState } from '../../src/tensor/adamw.js';

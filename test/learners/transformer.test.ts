@@ -7,11 +7,9 @@ import {
   FIRST_CODE_ID,
   generatorModel,
   packVisits,
-  planTransformer,
   PRESETS,
-  trainTransformer,
-  type TransformerSettings,
 } from '../../src/learners/transformer/index.js';
+import { planTransformer, trainTransformer, type TransformerSettings } from '../../src/learners/transformer/train.js';
 import { tokenLogits } from '../../src/learners/transformer/layers.js';
 import { decodeAtOnce, encodePacked } from '../../src/learners/transformer/network.js';
 import { END, MASK, START, SUMMARY } from '../../src/learners/transformer/visits.js';

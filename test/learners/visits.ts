@@ -1,10 +1,6 @@
 import { seededRandom } from '../../src/learners/random.js';
-import {
-  type Example,
-  FIRST_CODE_ID,
-  PRESETS,
-  type TransformerSettings,
-} from '../../src/learners/transformer/index.js';
+import { type Example, FIRST_CODE_ID, PRESETS } from '../../src/learners/transformer/index.js';
+import type { TransformerSettings } from '../../src/learners/transformer/train.js';
 import type { VisitGruSettings } from '../../src/learners/visit-gru.js';
 
 export const CODES = Array.from({ length: 12 }, (_, i) => FIRST_CODE_ID + i);

@@ -1,4 +1,5 @@
 import { readFileSync, writeFileSync } from 'node:fs';
+import { outOfFoldModels } from '../../bench/audit-folds.js';
 import { join } from 'node:path';
 import { readBundle } from '../../src/bundle/read.js';
 import { f1At } from '../../src/evaluation/code-audit.js';
@@ -12,7 +13,6 @@ import { auditLabelsOf } from '../../src/scoring/code-audit/labels.js';
 import { readCohort } from '../../src/sources/population/cohort.js';
 import { learnSummaries } from '../../src/training/code-audit/paper.js';
 import { missingCut, unsupportedCut } from '../../src/training/code-audit/thresholds.js';
-import { outOfFoldModels } from '../../src/training/code-audit/train.js';
 import { readRecipe } from '../../src/training/recipe.js';
 import { commandsIn } from '../cli/commands.js';
 import { audited, dayOf, type Row, scratchFolder, writeMeds } from './cohorts.js';

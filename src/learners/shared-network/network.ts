@@ -49,7 +49,11 @@ export function layoutOf(sizes: SharedSizes): Record<string, readonly [shape: nu
 }
 
 /** `baseMargins` has an entry for the unknown label too. */
-export function freshParameters(sizes: SharedSizes, baseMargins: Float32Array, random: Random): Record<string, Parameter> {
+export function freshParameters(
+  sizes: SharedSizes,
+  baseMargins: Float32Array,
+  random: Random,
+): Record<string, Parameter> {
   const parameters = Object.fromEntries(
     Object.entries(layoutOf(sizes)).map(([name, [shape, start]]) => [
       name,

@@ -13,7 +13,7 @@ type Direction = 'missing' | 'unsupported';
 const toFourDigits = (share: number): number => Number(share.toPrecision(4));
 
 /** What a threshold does on these probabilities. */
-export function cutAt({ positives, negatives }: Outcomes, probability: number, direction: Direction): Cut {
+function cutAt({ positives, negatives }: Outcomes, probability: number, direction: Direction): Cut {
   const isBeyond = (p: number): boolean => (direction === 'missing' ? p >= probability : p <= probability);
   const [cases, others] = [positives.filter(isBeyond).length, negatives.filter(isBeyond).length];
   const visits = cases + others;

@@ -16,7 +16,6 @@ import type { NetworkRun } from '../networks.js';
 import { heldOutOf, type TrainingCohort } from '../splits.js';
 import { withCompanions } from './companions.js';
 import { fitCodeAudit, withoutTuning } from './fit.js';
-import { foldsByPerson } from './folds.js';
 import { isStay } from './learner.js';
 import { type AuditRecipe, codesOf, surveysOf } from './recipe.js';
 
@@ -46,7 +45,7 @@ export function labelSourcesOf(recipe: AuditRecipe, cohort: string): LabelSource
 }
 
 /** The `train` and `tuning` examples, and the recipe less the optional labels that they cannot teach. */
-async function readTraining(
+export async function readTraining(
   cohorts: readonly TrainingCohort[],
   given: AuditRecipe,
 ): Promise<{ examples: AuditExample[]; recipe: AuditRecipe; notes: string[]; odds: number[] }> {
@@ -125,24 +124,4 @@ export async function trainAudit(
   const train = examples.filter(({ split }) => split === 'train');
   const people = new Set(train.map(({ timeline }) => timeline)).size;
   return { bundle, record: { recipe, people, rows: train.length, reports, notes } };
-}
-
-/**
- * For each fold of the cohorts that have no `tuning` split: its visits, and a model of the main labels whose weights,
- * calibration and thresholds were all set without its people. The folds are those of `trainAudit`'s report.
- */
-export async function outOfFoldModels(
-  cohorts: readonly TrainingCohort[],
-  given: AuditRecipe,
-  run: NetworkRun,
-): Promise<{ examples: AuditExample[]; bundle: AuditBundle }[]> {
-  const { examples, recipe } = await readTraining(cohorts, given);
-  const folded = withoutTuning(examples);
-  const folds = foldsByPerson(folded, recipe.folds, recipe.seed);
-  const models = [];
-  for (const [fold, own] of groupBy(folded, ({ timeline }) => folds.get(timeline))) {
-    const others = examples.filter(({ timeline }) => folds.get(timeline) !== fold);
-    models.push({ examples: own, bundle: (await fitCodeAudit(others, recipe, run)).bundle });
-  }
-  return models;
 }

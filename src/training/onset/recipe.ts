@@ -6,7 +6,7 @@ import { scheduleFields } from '../networks.js';
 import { taskFileFields } from '../recipe-fields.js';
 import { hasWholeHeads, transformerFields } from '../transformer.js';
 
-export const EMBEDDING_MODES = ['fine-tuned', 'frozen', 'random'] as const;
+const EMBEDDING_MODES = ['fine-tuned', 'frozen', 'random'] as const;
 
 const count = z.int().positive();
 const positive = z.number().positive();

@@ -1,7 +1,8 @@
 import type { TransformerDescription } from '../../bundle/sequence.js';
 import { visitsOf } from '../../features/visit-tokens.js';
 import { threadsFor } from '../../learners/bigru.js';
-import { type Example, FIRST_CODE_ID, packVisits, trainTransformer } from '../../learners/transformer/index.js';
+import { type Example, FIRST_CODE_ID, packVisits } from '../../learners/transformer/index.js';
+import { trainTransformer } from '../../learners/transformer/train.js';
 import { idsOf } from '../../scoring/visits.js';
 import { type NetworkRun, scheduleFor, stageRun } from '../networks.js';
 import { architectureOf, learnVisitTokens, startFrom, withLearningRate } from '../transformer.js';

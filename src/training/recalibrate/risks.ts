@@ -14,7 +14,7 @@ import type { RecalibrateOptions } from './recalibrate.js';
 import { type Recalibration, type Refit, refit } from './refit.js';
 
 /** The top hundredth of fewer people says nothing of the population's. */
-export const MIN_PEOPLE_FOR_SHARES = 200;
+const MIN_PEOPLE_FOR_SHARES = 200;
 
 /** `risks` are the new ones, by row, where there are enough people to set the shares by. */
 function refitRisks(
