@@ -1,6 +1,7 @@
 import { generateKeyPairSync } from 'node:crypto';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { type ClientKey, loadClientKey } from '../platform/client-key.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { cancelExport, type ExportOptions, exportTo, type Summary } from '../sources/bulk/export.js';
 import { FHIR_ID } from '../sources/fhir/elements.js';
@@ -64,14 +65,15 @@ async function optionsOf(base: string, flags: ExportFlags): Promise<ExportOption
 }
 
 function print({ counts, gaps, upTo, downloaded, brokenLines, notes }: Summary, out: string): void {
-  const number = (value: number): string => value.toLocaleString('en-US');
   const more = notes.length - MAX_NOTES;
   for (const note of more > 0 ? [`${more} earlier notes are left out.`, ...notes.slice(more)] : notes)
     console.error(note);
-  console.log(`Downloaded ${number(downloaded)} resources, and set aside ${number(brokenLines)} broken lines.`);
+  console.log(
+    `Downloaded ${formatCount(downloaded)} resources, and set aside ${formatCount(brokenLines)} broken lines.`,
+  );
   console.log(`${out} holds${upTo ? `, as of ${upTo}` : ''}:`);
   for (const [type, count] of counts) {
-    console.log(`  ${type.padEnd(25)}${number(count).padStart(14)}${gaps.includes(type) ? '  incomplete' : ''}`);
+    console.log(`  ${type.padEnd(25)}${formatCount(count).padStart(14)}${gaps.includes(type) ? '  incomplete' : ''}`);
   }
   if (gaps.length > 0) console.log('An incomplete type counts as unknown. The next run asks for all of it again.');
 }

@@ -2,7 +2,7 @@
 
 import { createRequire } from 'node:module';
 import type JStat from 'jstat';
-import { once } from '../terminology/memo.js';
+import { once } from '../platform/memo.js';
 import type { Difference, PairedScores } from './bootstrap.js';
 import { aurocError, influenceOf, Z_95 } from './intervals.js';
 

@@ -19,7 +19,7 @@ import {
   wasFittedOn,
   wasSeen,
 } from '../tasks/splits.js';
-import { once } from '../terminology/memo.js';
+import { once } from '../platform/memo.js';
 import type { Timeline } from '../timeline/timeline.js';
 
 export type People = Pick<Population, 'name' | 'dir' | 'splits' | 'batches'>;

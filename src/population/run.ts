@@ -2,7 +2,7 @@
 
 import { createReadStream, existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { orFault, sqlText, withDuckDb } from '../platform/duckdb.js';
+import { orFault, sqlPath, sqlText, withDuckDb } from '../platform/duckdb.js';
 import { type Chunks, writeWhole } from '../platform/files.js';
 import { groupBy } from '../platform/groups.js';
 import { checkTotals, Tally, type Totals } from '../sources/population/tally.js';
@@ -115,7 +115,7 @@ async function writeParquet(out: string, csv: Chunks, dir: string): Promise<void
   await writeWhole(source, csv);
   const types = { probability: 'DOUBLE', rank: 'INTEGER' } as Partial<Record<string, string>>;
   const columns = CSV_HEADER.trim().split(',');
-  const copy = `COPY (FROM read_csv(${sqlText(source)}, auto_detect = false, header = true, quote = '"', escape = '"',
+  const copy = `COPY (FROM read_csv(${sqlPath(source)}, auto_detect = false, header = true, quote = '"', escape = '"',
       columns = {${columns.map((name) => `'${name}': '${types[name] ?? 'VARCHAR'}'`).join()}}))
     TO ${sqlText(parquet)} (FORMAT parquet, COMPRESSION zstd)`;
   await withDuckDb({ dir, memoryMb: 512 }, (connection) => orFault(`Cannot write ${out}`, connection.run(copy), dir));

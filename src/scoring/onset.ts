@@ -8,7 +8,7 @@ import { calibrate } from '../learners/calibration.js';
 import type { SparseRow } from '../learners/sparse.js';
 import { onsetOf } from '../tasks/onset/rules.js';
 import type { Engine } from '../tensor/engine.js';
-import { once } from '../terminology/memo.js';
+import { once } from '../platform/memo.js';
 import { blendDrivers, type Driver, shapDrivers, type Subject, subjectsOf } from './drivers.js';
 import { marginsOn, type Opinion, predictorOf } from './margins.js';
 import type { Model } from './model.js';

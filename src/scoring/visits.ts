@@ -7,7 +7,7 @@ import { shapleyValues } from '../learners/shapley.js';
 import { FIRST_CODE_ID, generatorModel, packVisits } from '../learners/transformer/index.js';
 import type { Engine, Graph } from '../tensor/engine.js';
 import { readParameters } from '../tensor/network.js';
-import { once } from '../terminology/memo.js';
+import { once } from '../platform/memo.js';
 import { type Driver, strongestFirst } from './drivers.js';
 import type { Opinion } from './margins.js';
 

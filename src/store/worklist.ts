@@ -1,3 +1,4 @@
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { type Acceptance, acceptanceBy } from './acceptance.js';
 import { logRead } from './access-log.js';
@@ -70,7 +71,7 @@ export class Worklist {
   /** Fixes which findings there are and their order, and then reads them a few at a time, holding no connection between. */
   async export(user: User, query: FindingQuery, now: number): Promise<AsyncIterable<ExportedFinding[]>> {
     if ((await this.count(user, query)) > MAX_EXPORT) {
-      const limit = MAX_EXPORT.toLocaleString('en-US');
+      const limit = formatCount(MAX_EXPORT);
       throw new ForechartError('too-large', `An export holds ${limit} findings at most. Narrow it with from and to.`);
     }
     const ids = (await sortedIds(this.database.scans, user, query).execute()).map(({ id }) => id);

@@ -1,5 +1,5 @@
 import { ForechartError } from '../platform/errors.js';
-import { memoize, once } from './memo.js';
+import { memoize, once } from '../platform/memo.js';
 import { readRows } from './tables.js';
 
 /** OMOP's names for the vocabularies, and `name` for a system whose codes are drug names. */

@@ -1,4 +1,4 @@
-import { memoize } from './memo.js';
+import { memoize } from '../platform/memo.js';
 
 /** What a phrase of a drug's name stands for. One with no tokens hides the names within it: "aspirin free". */
 export interface Phrase {

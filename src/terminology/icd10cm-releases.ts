@@ -2,7 +2,7 @@
 // shipped tables. Imported ones hold for the whole process, since a process serves one site.
 import { groupBy } from '../platform/groups.js';
 import type { Source, StoredTable } from './imported.js';
-import { memoize, once } from './memo.js';
+import { memoize, once } from '../platform/memo.js';
 import { readMapping } from './tables.js';
 
 export const FIRST_DAY_OF_ICD10CM = '2015-10-01';

@@ -6,7 +6,7 @@ import { closeSync, existsSync, fstatSync, openSync, readSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { ForechartError } from '../platform/errors.js';
-import { memoize } from './memo.js';
+import { memoize } from '../platform/memo.js';
 import type { RowIndex } from './tables.js';
 
 export const FORMAT_VERSION = 1;
@@ -40,8 +40,14 @@ export interface Source {
   table(name: string): StoredTable | undefined;
 }
 
-/** The file stays open, so an import that replaces it does not change what a running process sees. */
+/** The file stays open, so an import that replaces it does not change what any thread of a running process sees. */
+export interface OpenFile {
+  readonly file: number;
+  readonly path: string;
+}
+
 export interface Imported {
+  readonly opened: OpenFile;
   readonly sources: readonly Source[];
   close(): void;
 }
@@ -83,7 +89,7 @@ export function openTable(file: number, offset: number, size: number): StoredTab
   return { get: memoize(get), bytes };
 }
 
-function readSources(file: number, path: string): Source[] {
+export function readSources({ file, path }: OpenFile): Source[] {
   const damaged = new ForechartError('invalid-config', `${path} is damaged. Delete it and import the files again.`);
   const start = readAt(file, 0, MAX_HEADER_BYTES);
   let offset = start.indexOf('\n') + 1;
@@ -119,8 +125,9 @@ export function openImported(dir: string): Imported {
     );
   }
   const file = openSync(path, 'r');
+  const opened = { file, path };
   try {
-    return { sources: readSources(file, path), close: () => closeSync(file) };
+    return { opened, sources: readSources(opened), close: () => closeSync(file) };
   } catch (error) {
     closeSync(file);
     throw error;

@@ -4,7 +4,7 @@ import { type Diagnosis, loadIcd9Rows, loadSnomedMap, resolveDiagnosis } from '.
 import { ingredientsByCode, ingredientsByName, loadDrugs } from './drugs.js';
 import { type Icd10cm, icd10cm, icd10cmTitle, loadIcd10cmRows } from './icd10cm.js';
 import { useImportedReleases } from './icd10cm-releases.js';
-import { lookupIn, openImported, type Source } from './imported.js';
+import { lookupIn, type OpenFile, readSources, type Source } from './imported.js';
 import { displayUnit, loadLabTests, type Measurement, type Quantity, resolveMeasurement } from './measurements.js';
 import { resolveProcedure } from './procedures.js';
 import { loadProducts } from './products.js';
@@ -53,9 +53,9 @@ export interface Terminology {
   readonly icd10cm: Icd10cm;
 }
 
-/** Opens a folder of imported terminology, or none, and puts its ICD-10-CM releases in force in this process. */
-export function useImported(dir: string | undefined): readonly Source[] {
-  const sources = dir === undefined ? [] : openImported(dir).sources;
+/** Reads imported terminology, or none, and puts its ICD-10-CM releases in force on this thread. */
+export function useImported(opened: OpenFile | undefined): readonly Source[] {
+  const sources = opened ? readSources(opened) : [];
   useImportedReleases(sources);
   return sources;
 }

@@ -1,4 +1,4 @@
-import { memoize } from './memo.js';
+import { memoize } from '../platform/memo.js';
 
 /** canonical = value × factor + offset. */
 export interface Conversion {

@@ -5,7 +5,7 @@ import { describeCohort } from '../tasks/onset/definition.js';
 import { meets } from '../tasks/onset/rules.js';
 import { windowOf } from '../tasks/onset/window.js';
 import { icd10cmTitle } from '../terminology/icd10cm.js';
-import { memoize } from '../terminology/memo.js';
+import { memoize } from '../platform/memo.js';
 import { EVENT_KINDS, type Timeline, type Visit } from '../timeline/timeline.js';
 import { ICD10CM_SYSTEM } from './card.js';
 import { escapeMarkdown } from './markdown.js';

@@ -8,6 +8,7 @@ import { shippedPath } from '../../src/platform/paths.js';
 import { withPopulation } from '../../src/sources/population/open.js';
 import { dotted } from '../../src/terminology/icd10cm.js';
 import { importTerminology } from '../../src/terminology/import/import.js';
+import { openImported } from '../../src/terminology/imported.js';
 import { loadTerminology, useImported } from '../../src/terminology/terminology.js';
 import type { Timeline } from '../../src/timeline/timeline.js';
 import { mimicStays } from './records.js';
@@ -106,7 +107,7 @@ test("CMS's order file and NCHS's tabular list give the billable codes of their 
     [shared('terminology/icd10cm-order-2026.txt.gz'), shared('terminology/icd10cm_tabular_2021.xml.gz')],
     dir,
   );
-  const { icd10cm } = loadTerminology({ imported: useImported(dir) });
+  const { icd10cm } = loadTerminology({ imported: useImported(openImported(dir).opened) });
   const years = textOf('terminology/billable-years-2016-2027.tsv.gz')
     .split('\n')
     .slice(1)

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { memoize } from '../../src/terminology/memo.js';
+import { memoize } from '../../src/platform/memo.js';
 import { type CodeMapping, loadTerminology, VOCABULARIES } from '../../src/terminology/terminology.js';
 
 const LOCAL = 'urn:oid:1.2.3.4';

@@ -1,4 +1,4 @@
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { readValueSets, type ValueSet } from '../../terminology/value-sets.js';
 
 const valueSet = readValueSets('audit');

@@ -1,5 +1,5 @@
 import { groupBy } from '../../platform/groups.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import type { Feature } from '../feature.js';
 import { BASIC_SIGNS, CLINICAL_SIGNS } from './clinical.js';
 import { isOnDialysis, wasOnDialysis } from './kidney.js';

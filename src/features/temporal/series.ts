@@ -5,7 +5,7 @@ import type { Environment, EnvironmentVariable } from '../../sources/environment
 import { setOf } from '../../tasks/codes.js';
 import { isIn } from '../../tasks/warning/definition.js';
 import { diagnosesOf } from '../../tasks/warning/visits.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { isOverBy } from '../../timeline/hospital.js';
 import { homeAt } from '../../timeline/places.js';
 import type { Timeline, TimelineEvent } from '../../timeline/timeline.js';

@@ -2,7 +2,7 @@
 
 import { DAY_MS } from '../../platform/time.js';
 import { icd10cm } from '../../terminology/icd10cm.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { bareCode, type EventKind, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
 import {
   type Attribute,

@@ -2,7 +2,7 @@
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
 import { CATEGORY_LENGTH, dotted, icd10cm, icd10cmTitle, noteOwners, ownNotes } from '../../terminology/icd10cm.js';
 import { memoizeForReleases, type NotedRelease, perRelease } from '../../terminology/icd10cm-releases.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 
 export interface ExclusionNote {
   /** The code, block or chapter at which it is printed. */

@@ -9,7 +9,7 @@ import {
   undotted,
   WELL_FORMED,
 } from '../../terminology/icd10cm.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { makeEdit, type Certainty, type Edit } from './edit.js';
 import { loadRuleTable } from './rule-table.js';
 

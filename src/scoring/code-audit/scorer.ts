@@ -14,7 +14,7 @@ import type { SparseRow } from '../../learners/sparse.js';
 import { ownDiagnoses } from '../../tasks/code-audit.js';
 import type { Occasion } from '../../tasks/task.js';
 import type { Engine } from '../../tensor/engine.js';
-import { once } from '../../terminology/memo.js';
+import { once } from '../../platform/memo.js';
 import type { Timeline } from '../../timeline/timeline.js';
 import { type Driver, shapDrivers, subjectsOf } from '../drivers.js';
 import { marginsOn, predictorOf } from '../margins.js';

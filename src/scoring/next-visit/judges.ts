@@ -11,7 +11,7 @@ import type { Weights } from '../../learners/predictor.js';
 import { type Credit, sharedPredictor } from '../../learners/shared-network/predict.js';
 import type { Seen } from '../../learners/shared-network/train.js';
 import type { Engine } from '../../tensor/engine.js';
-import { once } from '../../terminology/memo.js';
+import { once } from '../../platform/memo.js';
 import { categoryOf } from '../../timeline/timeline.js';
 import { type Driver, shapDrivers, strongestFirst, subjectsOf } from '../drivers.js';
 import { marginsOn, type Opinion, predictorOf } from '../margins.js';

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Config } from '../../platform/config.js';
 import { readJsonFile } from '../../platform/validate.js';
+import { type OpenFile, openImported } from '../../terminology/imported.js';
 import { readMapFile } from '../../terminology/map-file.js';
 import { type CodeMapping, loadTerminology, type Terminology, useImported } from '../../terminology/terminology.js';
 
@@ -42,14 +43,14 @@ function readConceptMap(path: string): CodeMapping[] {
 export interface SiteData {
   readonly codeSystems: Record<string, string>;
   readonly maps: readonly CodeMapping[];
-  readonly imported?: string;
+  readonly imported?: OpenFile;
 }
 
 export function readSiteData({ codeSystems, maps, conceptMaps, mapFiles, imported }: Config['terminology']): SiteData {
   return {
     codeSystems,
     maps: [...maps, ...conceptMaps.flatMap(readConceptMap), ...mapFiles.flatMap(readMapFile)],
-    imported,
+    imported: imported === undefined ? undefined : openImported(imported).opened,
   };
 }
 

@@ -1,7 +1,7 @@
 // Whether a drug acts only where it is put. The lists are model-labelled.
 
 import type { CodeableConcept, Dosage } from 'fhir/r4.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { listOf } from './elements.js';
 
 const anyOf = (...words: string[]): RegExp => new RegExp(`\\b(?:${words.join('|')})\\b`, 'i');

@@ -4,7 +4,7 @@
 import { loadIcd9Rows } from '../../terminology/diagnoses.js';
 import { FIRST_DAY_OF_ICD10CM } from '../../terminology/icd10cm-releases.js';
 import { FIRST_LOCAL_CONCEPT } from '../../terminology/import/athena.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import type { Coding, Concept, Terminology } from '../../terminology/terminology.js';
 import type { Term } from '../fhir/facts.js';
 import type { Row } from './rows.js';

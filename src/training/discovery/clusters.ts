@@ -4,7 +4,7 @@ import { hasValues } from '../../features/temporal/declared.js';
 import { COLUMNS } from '../../learners/mclstm/network.js';
 import type { Extreme, Segment } from '../../learners/mclstm/segments.js';
 import { clusterSeries, type Series } from '../../learners/medoids.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { indexesTo } from '../warning/table.js';
 import { type Grid, quantileOf, type Track } from './grid.js';
 import { rateOf, type Study } from './study.js';

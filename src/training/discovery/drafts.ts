@@ -4,7 +4,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { hasValues, type TemporalFeature } from '../../features/temporal/declared.js';
 import { groupBy } from '../../platform/groups.js';
-import { memoize } from '../../terminology/memo.js';
+import { memoize } from '../../platform/memo.js';
 import { candidatesFor } from './candidates.js';
 import type { Cluster } from './clusters.js';
 import { sortedValues } from './grid.js';

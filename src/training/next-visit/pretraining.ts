@@ -1,4 +1,5 @@
 import { type Random, seededRandom } from '../../learners/random.js';
+import { formatCount } from '../../platform/counts.js';
 import { groupBy } from '../../platform/groups.js';
 import { DAY_MS, utcDay } from '../../platform/time.js';
 import type { Cohort } from '../../sources/population/cohort.js';
@@ -34,7 +35,7 @@ export function pretrainingPeople(
     const kept = all.filter(({ patientId }) => !apart.has(patientId));
     const left = all.length - kept.length;
     notes.push(
-      `Pretraining read ${kept.length.toLocaleString('en-US')} people from the train split of ${name}` +
+      `Pretraining read ${formatCount(kept.length)} people from the train split of ${name}` +
         (left > 0 ? `, and left out ${left} whose ids are in tuning or held_out.` : '.'),
     );
     return kept;

@@ -8,7 +8,7 @@ import { isoDate, utcDay } from '../../platform/time.js';
 import type { Model } from '../../scoring/model.js';
 import type { Chart } from '../../sources/fhir/chart.js';
 import { labelOf, listOf } from '../../sources/fhir/elements.js';
-import { once } from '../../terminology/memo.js';
+import { once } from '../../platform/memo.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { ageInYears, bareCode, type Timeline, type TimelineEvent, type Visit } from '../../timeline/timeline.js';
 import type * as Api from './api.js';

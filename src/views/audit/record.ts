@@ -5,7 +5,7 @@ import { lastOfEach, support } from '../../findings/audit/indicator.js';
 import { resultRanges } from '../../findings/audit/modelled.js';
 import { isCalibrated } from '../../findings/finding.js';
 import type { AuditRecord, Evidence, WorklistFinding } from '../../store/audit-record.js';
-import { once } from '../../terminology/memo.js';
+import { once } from '../../platform/memo.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
 import { evidenceFor, evidenceOf, queryOf, queryText, shownCode, summaryOf } from './wording.js';

@@ -4,7 +4,7 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import type { FhirResource, Medication } from 'fhir/r4.js';
 import { diskFull } from '../../../platform/files.js';
-import { memoize } from '../../../terminology/memo.js';
+import { memoize } from '../../../platform/memo.js';
 import { Chart } from '../chart.js';
 import type { Entry } from '../elements.js';
 import { keyOf } from './lane.js';

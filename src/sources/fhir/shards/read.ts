@@ -3,7 +3,7 @@
 import { existsSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { ForechartError } from '../../../platform/errors.js';
-import { once } from '../../../terminology/memo.js';
+import { once } from '../../../platform/memo.js';
 import type { Gap, Timeline } from '../../../timeline/timeline.js';
 import type { ReadWork } from '../../population/format.js';
 import { Chart } from '../chart.js';
