@@ -1,5 +1,5 @@
-import type { RequestListener } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Express } from 'express';
 import { type Logger, pino } from 'pino';
 import type { Config } from '../platform/config.js';
 import { ForechartError } from '../platform/errors.js';
@@ -14,7 +14,7 @@ import { startEngine } from '../tensor/engine.js';
 import type { Device } from '../tensor/runtime.js';
 import { watchCatalog } from '../services/catalog.js';
 import { watchDrift } from '../services/drift.js';
-import { listen } from './listen.js';
+import { classesOf, listen } from './listen.js';
 import { Metrics } from './ops/metrics.js';
 import { watchRetention } from './ops/retention.js';
 import { Traffic } from './ops/traffic.js';
@@ -52,7 +52,7 @@ export interface RunningServer {
 
 /** Forechart with no port yet. */
 export interface Forechart {
-  readonly handler: RequestListener;
+  readonly handler: Express;
   readonly store: Store;
   readonly traffic: Traffic;
   close(): Promise<void>;
@@ -61,7 +61,7 @@ export interface Forechart {
 /** Loads the terminology, models and services, and opens the store. */
 export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'>): Promise<Forechart> {
   const { config, dataDir, clock = Date.now, logger = pino({ enabled: false }) } = options;
-  const { webDir = shippedPath('dist', 'web') } = options;
+  const { threads = 0, webDir = shippedPath('dist', 'web') } = options;
   const metricsToken = config.metrics.token && readSecret(config.metrics.token, 'metrics.token');
   const providers = await loadProviders(config, clock);
   const siteData = readSiteData(config.terminology);
@@ -82,11 +82,15 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
     terminology: siteData,
     device: engine.device,
   };
-  const dispatcher = new Dispatcher(options.threads ?? 0, config.deadlineMs, metrics, {
+  const dispatcher = new Dispatcher({
+    threads,
+    deadlineMs: config.deadlineMs,
     setup,
     engine,
     catalog,
     logger,
+    metrics,
+    traffic,
   });
   const dependencies = {
     dispatcher,
@@ -127,7 +131,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
   const forechart = await openForechart(options);
   try {
-    const { url, server } = await listen(port, host, forechart.handler);
+    const { url, server } = await listen(port, host, forechart.handler, classesOf(forechart.handler));
     Object.assign(server, { keepAliveTimeout: KEEP_ALIVE_MS, requestTimeout: REQUEST_TIMEOUT_MS });
     return {
       url,

@@ -1,7 +1,6 @@
 import { jest } from '@jest/globals';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import { installBundle } from '../../src/bundle/installed.js';
 import { startFhirServer } from '../demo/open-server.js';
@@ -57,8 +56,6 @@ const untilReady = () => until(async () => (await metric('threads_ready')) === 2
 /** What `work` gives, and how many charts the chart threads began on meanwhile. */
 async function counting<T>(work: () => Promise<T>): Promise<[T, number]> {
   const before = await metric('charts_total{thread="chart"}');
-  // The server shares this thread, and must find it idle.
-  await sleep(50);
   return [await work(), (await metric('charts_total{thread="chart"}')) - before];
 }
 

@@ -1,11 +1,12 @@
 // Which thread a call runs on. A large chart never runs on the main thread, which would stall every other call. A small
-// one runs there unless it is busy, since the trip to a thread takes about as long as its work.
+// one runs there, which saves the trip, unless that thread has another call and has had no rest since it last took one.
 
 import { setImmediate } from 'node:timers/promises';
 import { ForechartError } from '../../platform/errors.js';
 import type { Catalog } from '../../services/catalog.js';
 import { NO_LONGER_WANTED, type Read, type Reads, SharedReads } from '../../sources/fhir/shared-reads.js';
 import type { Metrics } from '../ops/metrics.js';
+import type { Traffic } from '../ops/traffic.js';
 import { doJob, type Job, type ResultOf } from './job.js';
 import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 
@@ -13,7 +14,6 @@ import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 const SMALL_BYTES = 256 * 1024;
 /** What any call costs, in the bytes of a chart that take as long. */
 const BYTES_A_CALL = 64 * 1024;
-const CALLS_WITHOUT_REST = 2;
 const OUTGROWN = new ForechartError('too-large', 'The chart is too large for this thread.');
 
 const isLarge = ({ bytes }: Assignment): boolean => bytes > SMALL_BYTES;
@@ -25,29 +25,32 @@ function leastBusy(threads: readonly ChartThread[]): ChartThread | undefined {
   return threads[loads.indexOf(Math.min(...loads))];
 }
 
+interface Options extends ThreadOptions {
+  readonly threads: number;
+  readonly deadlineMs: number;
+  readonly metrics: Metrics;
+  readonly traffic: Traffic;
+}
+
 export class Dispatcher {
   /** The first takes large charts only, so that one of them finds no small call to hold up. */
   readonly #threads: readonly ChartThread[];
   readonly #reads = new SharedReads();
-  #isTurnTaken = false;
+  /** How long the main thread had been idle, in all, when it last took a call. */
   #idleMs = 0;
-  #callsSinceIdle = 0;
 
   /** With no threads, and until they have loaded, every call runs on the main thread. */
-  constructor(
-    threads: number,
-    private readonly deadlineMs: number,
-    private readonly metrics: Metrics,
-    options: ThreadOptions,
-  ) {
-    this.#threads = Array.from({ length: threads }, () => new ChartThread(options));
+  constructor(private readonly options: Options) {
+    this.#threads = Array.from({ length: options.threads }, () => new ChartThread(options));
   }
 
   async run<J extends Job>(job: J, catalog: Catalog): Promise<ResultOf<J>> {
     let reads: Reads | undefined;
     let isOver = false;
     const read: Read = (viewer, link) =>
-      isOver ? Promise.reject(NO_LONGER_WANTED) : (reads ??= this.#reads.open(viewer, this.deadlineMs)).get(link);
+      isOver
+        ? Promise.reject(NO_LONGER_WANTED)
+        : (reads ??= this.#reads.open(viewer, this.options.deadlineMs)).get(link);
 
     const assign = (bytes: number, limit: number): Assignment<J> => {
       const assignment = {
@@ -90,29 +93,22 @@ export class Dispatcher {
   }
 
   async #runSmall<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
-    if (this.#isTurnTaken || !this.#hasRested()) {
+    const { idleTime } = performance.nodeTiming;
+    if (idleTime === this.#idleMs && this.options.traffic.inFlight.hooks > 1) {
       const free = this.#threads.slice(1).filter(({ inHand }) => ![...inHand.values()].some(isLarge));
       return this.#runOn(free, assignment);
     }
+    this.#idleMs = idleTime;
     // The other calls of this turn of the event loop are handed out first.
-    this.#isTurnTaken = true;
     await setImmediate();
-    this.#isTurnTaken = false;
     return this.#runOn([], assignment);
-  }
-
-  /** Node takes one new connection in each turn, so calls that have their own never share one, however many wait. */
-  #hasRested(): boolean {
-    const { idleTime } = performance.nodeTiming;
-    if (idleTime > this.#idleMs) [this.#idleMs, this.#callsSinceIdle] = [idleTime, 0];
-    return this.#callsSinceIdle++ < CALLS_WITHOUT_REST;
   }
 
   /** On the least busy of these that is ready, or else here. */
   #runOn<J extends Job>(threads: readonly ChartThread[], assignment: Assignment<J>): Promise<ResultOf<J>> {
     const { job, catalog, read } = assignment;
     const thread = leastBusy(threads.filter((each) => each.isReadyFor(catalog)));
-    this.metrics.countChart(thread ? 'chart' : 'main');
+    this.options.metrics.countChart(thread ? 'chart' : 'main');
     return thread ? thread.run(assignment) : doJob(job, catalog, read);
   }
 }
