@@ -38,9 +38,11 @@ async function warmServers({ servers, timeScale }) {
   for (const call of CALLS) {
     const request = prepare(requestFor(call, SMALL));
     await Promise.all([
-      closedLoop(forechart, request, { seconds: timeScale, connections: CONNECTIONS }),
-      closedLoop(express, anyAnswer(request), { seconds: timeScale / 3 }),
+      closedLoop(forechart, request, { seconds: 2 * timeScale, connections: CONNECTIONS }),
+      closedLoop(express, anyAnswer(request), { seconds: timeScale }),
     ]);
+    // Each thread compiles for itself, and lone calls stay on the main one.
+    await closedLoop(forechart, request, { seconds: 2 * timeScale });
   }
   /** The median milliseconds of a lone call, and the floor's. */
   const timeAlone = async (request, seconds) => {

@@ -51,12 +51,12 @@ export function viewHistory(timeline: Timeline, occasion: Occasion, lookback: Lo
   const [age, sex] = [ageInYears(timeline, at), timeline.sex];
   const history = historyOf(timeline, occasion, lookback);
   return {
-    ...history,
     at,
     age,
     sex,
     entered: trailsOf(entered, at),
     extent: Object.assign(historyExtent(history, Object.keys(lookback)), personOf(age, sex)),
     features: once(() => nextVisitFeatures(history, { at, age, sex })),
+    ...history,
   };
 }

@@ -58,6 +58,7 @@ export interface WarningReport extends Report<Warning> {
 
 /** What was not read could only add to a count, so "at least" still holds of it. Nothing else is sure. */
 function isSure({ feature, is }: Met, { description }: WarningModel, { gaps }: Timeline): boolean {
+  if (gaps.length === 0) return true;
   const kinds = sourcesOf(feature).flatMap((key) => kindsOf(description.attributes[key]!));
   if (!gaps.some(({ kind }) => kinds.some((read) => kind === undefined || kind === read))) return true;
   const rises = ['any', 'count', 'distinct', 'max'].includes(feature.measure);
@@ -76,7 +77,8 @@ function reasonsOf(model: Model, timeline: Timeline, reading: Reading, { unrevie
       const index = warning.indexOf(condition.feature);
       const feature = features[index]!;
       return {
-        ...condition,
+        is: condition.is,
+        value: condition.value,
         feature,
         attribute: attributes[feature.of]!,
         actual: reading.values[index]!,
@@ -84,7 +86,8 @@ function reasonsOf(model: Model, timeline: Timeline, reading: Reading, { unrevie
       };
     });
     if (!conditions.every((met) => isSure(met, warning, timeline))) return [];
-    return { ...rule, conditions, interventions, approved: decision === 'approved' };
+    const { id, confidence, commonality } = rule;
+    return { id, confidence, commonality, conditions, interventions, approved: decision === 'approved' };
   });
 }
 

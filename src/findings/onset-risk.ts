@@ -87,13 +87,13 @@ export async function findOnsetRisks(
   // History that could not be read or mapped is not too little history.
   const person =
     whole && limits.unmapped.length === 0 ? definition : { ...definition, minimumHistory: { events: 0, days: 0 } };
-  if (personFault(person, timeline, at)) return { ...report, limits, model, patient };
+  if (personFault(person, timeline, at)) return { limits, model, patient, ...report };
 
   const diagnosesAreWhole = hasWholeDiagnoses(timeline);
   const unmet = definition.requires.filter((criterion) => !meets(criterion, timeline, at));
   // A requirement may be met in a part of the chart that could not be read.
   const wasRead = (token: string): boolean => (kindOf(token) === 'diagnosis' ? diagnosesAreWhole : whole);
-  if (unmet.some(({ codes }) => codes.every(wasRead))) return { ...report, limits, model, patient };
+  if (unmet.some(({ codes }) => codes.every(wasRead))) return { limits, model, patient, ...report };
 
   for (const [index, outcome] of Object.values(definition.outcomes).entries()) {
     const label = labels[index]!;
@@ -132,5 +132,5 @@ export async function findOnsetRisks(
     } else if (!whole || lostResult) report.notAssessed.push(name);
     else report.lower.push(riskWith([]));
   }
-  return { ...report, limits, model, scores, patient };
+  return { limits, model, scores, patient, ...report };
 }

@@ -44,9 +44,9 @@ export async function onsetScorer({ description, members }: OnsetBundle, engine:
   };
 
   // A test is credited to the bin of its last result.
-  const withToken = (driver: Driver): Driver => {
-    const last = driver.events.at(-1);
-    return { ...driver, token: last ? tokenOf(driver.subject, last, bins) : driver.subject };
+  const withToken = ({ subject, contribution, events, visits }: Driver): Driver => {
+    const last = events.at(-1);
+    return { subject, contribution, events, visits, token: last ? tokenOf(subject, last, bins) : subject };
   };
 
   async function load(member: Member): Promise<Judge> {

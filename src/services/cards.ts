@@ -73,7 +73,7 @@ export async function cardsFor(
   const scored = reports.flatMap(({ model, scores, findings }) =>
     scores ? { model, scores, at: occasion.at, hasFinding: findings.length > 0 } : [],
   );
-  return { ...inWords(found, terminology, timeline.patientId, encounterId), scored };
+  return { scored, ...inWords(found, terminology, timeline.patientId, encounterId) };
 }
 
 function inWords(found: Reports, terminology: Terminology, patientId: string, encounterId: string | undefined): Said {

@@ -31,22 +31,18 @@ const insertCards = prepared<CardRecord>((db, cards) => db.insertInto('cards').v
 
 async function save(db: Db, calls: readonly HookCall[]): Promise<CardRecord[][]> {
   for (const { audit } of calls) if (audit) await applyAudit(db, audit);
-  const overrides = await overridesOf(
-    db,
-    calls.flatMap(({ cards }) => cards),
-  );
+  const all = calls.flatMap(({ cards }) => cards);
+  const overrides = await overridesOf(db, all);
   const isOverridden = (card: CardRecord): boolean =>
     overrides.some(
       ({ fingerprint, user_id }) => fingerprint === card.fingerprint && (user_id === '' || user_id === card.user_id),
     );
-  const saved = calls.map(({ cards }) =>
-    cards.map((card): CardRecord =>
-      card.delivery === 'shown' && isOverridden(card) ? { ...card, delivery: 'suppressed' } : card,
-    ),
-  );
-  await insertCards(db, saved.flat());
-  await countCards(db, saved.flat());
-  return saved;
+  const asStored = (card: CardRecord): CardRecord =>
+    card.delivery === 'shown' && isOverridden(card) ? { ...card, delivery: 'suppressed' } : card;
+  const stored = all.map(asStored);
+  await insertCards(db, stored);
+  await countCards(db, stored);
+  return calls.map(({ cards }) => stored.splice(0, cards.length));
 }
 
 /** What stores a call, whole or not at all, and gives its cards as they were stored: an overridden one as `suppressed`. */

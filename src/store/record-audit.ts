@@ -76,31 +76,67 @@ const putComparisons = prepared<Tables['comparisons']>((db, rows) =>
     ),
 );
 
-async function save(db: Db, row: FindingRow, action: HistoryAction): Promise<void> {
-  const { id, version, updated_at: at, kind, rule } = row;
-  if (action === 'raised') await insertFindings(db, [row]);
-  else await db.updateTable('findings').set(row).where('id', '=', id).execute();
-  await insertHistory(db, [{ finding: id, version, at, action, kind, rule, stands: 0 }]);
+/** A finding's next version. */
+interface Revision {
+  readonly row: FindingRow;
+  readonly action: HistoryAction;
+  /** Missing for a closure, which leaves them as they are. */
+  readonly details?: string;
 }
 
-/** Adds or updates a finding. False if it is stored just as it is. */
-async function raise(db: Db, audit: Audit, finding: WorklistFinding, stored?: FindingRow): Promise<boolean> {
-  const { record, encounter, at } = audit;
-  const details = JSON.stringify({ ...finding, modelVersion: record.modelVersion } satisfies FindingDetails);
+/** Undefined if the finding is stored just as it is. */
+function raise({ record, encounter, at }: Audit, finding: WorklistFinding, stored?: FindingRow): Revision | undefined {
+  const details = JSON.stringify(
+    Object.assign({}, finding, { modelVersion: record.modelVersion }) satisfies FindingDetails,
+  );
   const digest = digestOfJson(details);
-  if (stored?.digest === digest && stored.closure === null) return false;
+  if (stored?.digest === digest && stored.closure === null) return undefined;
 
   const { key, kind, rule, code, priority } = finding;
   const decision = stored ? decisionAfterRepeat(stored, kind) : null;
   const row: FindingRow = {
-    ...{ id: digestOf([encounter.id, key]), encounter: encounter.id, client: encounter.client },
-    ...{ encounter_at: encounter.encounter_at, setting: record.setting, key, kind, rule, code, priority, digest },
-    ...{ state: decision ?? 'open', closure: null, decision },
-    ...{ version: (stored?.version ?? 0) + 1, created_at: stored?.created_at ?? at, updated_at: at },
+    id: digestOf([encounter.id, key]),
+    encounter: encounter.id,
+    client: encounter.client,
+    encounter_at: encounter.encounter_at,
+    setting: record.setting,
+    key,
+    kind,
+    rule,
+    code,
+    priority,
+    digest,
+    state: decision ?? 'open',
+    closure: null,
+    decision,
+    version: (stored?.version ?? 0) + 1,
+    created_at: stored?.created_at ?? at,
+    updated_at: at,
   };
-  await save(db, row, !stored ? 'raised' : stored.state === row.state ? 'updated' : 'reopened');
-  await putDetails(db, [{ id: row.id, details }]);
-  return true;
+  return { row, action: !stored ? 'raised' : stored.state === row.state ? 'updated' : 'reopened', details };
+}
+
+async function save(db: Db, revisions: readonly Revision[]): Promise<void> {
+  await insertFindings(
+    db,
+    revisions.filter(({ action }) => action === 'raised').map(({ row }) => row),
+  );
+  for (const { row, action } of revisions)
+    if (action !== 'raised') await db.updateTable('findings').set(row).where('id', '=', row.id).execute();
+  const history = revisions.map(({ row: { id, version, updated_at, kind, rule }, action }) => ({
+    finding: id,
+    version,
+    at: updated_at,
+    action,
+    kind,
+    rule,
+    stands: 0,
+  }));
+  await insertHistory(db, history);
+  await putDetails(
+    db,
+    revisions.flatMap(({ row, details }) => (details ? { id: row.id, details } : [])),
+  );
 }
 
 async function saveFindings(db: Db, audit: Audit, rows: readonly FindingRow[], changes: Changes): Promise<void> {
@@ -109,15 +145,18 @@ async function saveFindings(db: Db, audit: Audit, rows: readonly FindingRow[], c
   const raised = new Map(record.findings.map((finding) => [finding.key, finding]));
   for (const key of record.settled) raised.delete(key);
 
-  for (const [key, finding] of raised) {
-    if (await raise(db, audit, finding, stored.get(key))) changes[stored.has(key) ? 'updated' : 'added']++;
-  }
+  const revisions = [...raised].flatMap(([key, finding]) => raise(audit, finding, stored.get(key)) ?? []);
+  for (const { action } of revisions) changes[action === 'raised' ? 'added' : 'updated']++;
   for (const row of rows.filter(({ key }) => !raised.has(key))) {
     const closure = closureAfter(row, record);
     if (closure === null || closure === row.closure) continue;
-    await save(db, { ...row, state: closure, closure, version: row.version + 1, updated_at: at }, closure);
+    revisions.push({
+      row: { ...row, state: closure, closure, version: row.version + 1, updated_at: at },
+      action: closure,
+    });
     if (row.closure === null) changes.closed++;
   }
+  await save(db, revisions);
   if (rows.some((row) => row.encounter_at !== encounter.encounter_at || row.setting !== record.setting)) {
     const moved = { encounter_at: encounter.encounter_at, setting: record.setting };
     await db.updateTable('findings').set(moved).where('encounter', '=', encounter.id).execute();
@@ -145,8 +184,12 @@ export async function applyAudit(db: Db, audit: Audit, changes = noChanges()): P
   if (!stored) await insertEncounters(db, [encounter]);
   await saveFindings(db, audit, stored ? await revise(db, audit, stored.codes) : [], changes);
   const comparisons = record.comparisons.map(({ code, name, probability, opinion, coded, facts }) => ({
-    ...{ encounter: encounter.id, code, name, probability },
-    ...{ stratum: stratumOf(opinion, coded), facts: JSON.stringify(facts) },
+    encounter: encounter.id,
+    code,
+    name,
+    probability,
+    stratum: stratumOf(opinion, coded),
+    facts: JSON.stringify(facts),
   }));
   await putComparisons(db, comparisons);
 }

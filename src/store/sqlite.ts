@@ -9,7 +9,7 @@ import { connectAside } from './sqlite-aside.js';
 
 export const DATABASE_FILE = 'forechart.db';
 const MAX_PREPARED = 500;
-const WRITES_PER_CHECKPOINT = 500;
+const WRITES_PER_CHECKPOINT = 250;
 /** 64 MB. A commit that makes the log this long is followed by SQLite's own checkpoint, on the writer's thread. */
 const MAX_LOG_PAGES = 16_000;
 

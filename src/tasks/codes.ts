@@ -30,7 +30,7 @@ export function setOf(members: readonly string[]): ValueSet {
 }
 
 const KINDS: Partial<Record<string, EventKind>> = { ICD10CM: 'diagnosis', LOINC: 'measurement', RxNorm: 'drug' };
-export const kindOf = (member: string): EventKind => KINDS[member.split('/')[0]!] ?? 'procedure';
+export const kindOf = (member: string): EventKind => KINDS[member.slice(0, member.indexOf('/'))] ?? 'procedure';
 
 /** Why no chart could ever have this token, if none could. `numeric` is for a rule that compares results. */
 export function faultOf(member: string, numeric: boolean, terminology: Terminology): string | undefined {

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
 import { shippedPath } from '../platform/paths.js';
-import { once } from '../platform/memo.js';
+import { memoize, once } from '../platform/memo.js';
 
 const NEWLINE = 10;
 const SECTION_KEY = 3;
@@ -46,7 +46,7 @@ export function indexRows(file: string): RowIndex {
       once(() => linesByKey(section.toString('utf8'))),
     );
   }
-  return (key) => sections.get(key.slice(0, SECTION_KEY))?.().get(key)?.split('\t');
+  return memoize((key) => sections.get(key.slice(0, SECTION_KEY))?.().get(key)?.split('\t'));
 }
 
 function linesByKey(text: string): Map<string, string> {

@@ -1,9 +1,10 @@
+import { memoize } from '../platform/memo.js';
 import { type Answer, HABITS, resolveAnswer } from './answers.js';
 import { type Coding, loadCodeSystems, type StandardCode } from './code-systems.js';
 import { type Diagnosis, loadIcd9Rows, loadSnomedMap, resolveDiagnosis } from './diagnoses.js';
 import { ingredientsByCode, ingredientsByName, loadDrugs } from './drugs.js';
 import { type Icd10cm, icd10cm, icd10cmTitle, loadIcd10cmRows } from './icd10cm.js';
-import { useImportedReleases } from './icd10cm-releases.js';
+import { memoizeForReleases, useImportedReleases } from './icd10cm-releases.js';
 import { lookupIn, type OpenFile, readSources, type Source } from './imported.js';
 import { displayUnit, loadLabTests, type Measurement, type Quantity, resolveMeasurement } from './measurements.js';
 import { resolveProcedure } from './procedures.js';
@@ -121,8 +122,10 @@ export function loadTerminology(site: SiteTerminology = {}): Terminology {
       const { native, siteMapped } = standardCodes(codings);
       return resolveProcedure(siteMapped) ?? resolveProcedure(native);
     },
-    title: (token) => title(token) ?? (token.startsWith('RxNorm/') ? products.name(token.slice(7)) : undefined),
-    unit,
+    title: memoizeForReleases(
+      (token) => title(token) ?? (token.startsWith('RxNorm/') ? products.name(token.slice(7)) : undefined),
+    ),
+    unit: memoize(unit),
     concept(id) {
       const [vocabulary, code = '', name = ''] = concepts(id) ?? [];
       return vocabulary === undefined ? undefined : { vocabulary, code, name };

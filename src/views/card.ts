@@ -73,7 +73,7 @@ export function makeCard(content: {
     detail: paragraphs.filter(Boolean).join('\n\n'),
     indicator,
     source: { label: 'Forechart', topic: { system: 'urn:forechart:topic', ...topic } },
-    ...(suggestions?.length ? { suggestions } : {}),
+    suggestions: suggestions?.length ? suggestions : undefined,
     selectionBehavior: 'any',
     overrideReasons: OVERRIDE_REASONS,
   };

@@ -2,9 +2,11 @@ const ENTITIES: Readonly<Record<string, string>> = { '&': '&amp;', '<': '&lt;', 
 const CHARACTERS = new Map(Object.entries(ENTITIES).map(([character, entity]) => [entity, character]));
 /** Invisible, and enough to stop a renderer from linking a bare address. */
 const WORD_JOINER = '\u2060';
+const MAY_NEED_ESCAPES = /[^ -%'-)+-;=?A-Za-z]|:\/|www/i;
 
 /** Makes text stay text inside a line of GitHub Flavored Markdown: no markup, HTML, link or line break. */
 export function escapeMarkdown(text: string): string {
+  if (!MAY_NEED_ESCAPES.test(text)) return text;
   return text
     .replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]+/gu, ' ')
     .replace(/[\\`*_[\]~|&<>]/g, (character) => ENTITIES[character] ?? `\\${character}`)

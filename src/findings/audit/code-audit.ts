@@ -101,7 +101,7 @@ export async function auditCodes(
   if (!hasWholeDiagnoses(timeline)) {
     const open = modelled.filter((condition) => !isSettled(condition, coding.all));
     const notAssessed = open.map(({ code, name }) => ({ key: missingKey(code), name, isLost: true }));
-    return { ...report, findings: [], notAssessed, comparisons: [] };
+    return { findings: [], notAssessed, comparisons: [], ...report };
   }
 
   const [byModel, byResults] = [await modelledVerdicts(audited, model, scores, thresholds), labVerdicts(audited)];
@@ -116,12 +116,12 @@ export async function auditCodes(
   const { findings, merged } = mergeSameFixes(all);
   findings.sort((a, b) => b.priority - a.priority || compareText(a.key, b.key));
   const keys = new Set<string>();
+  report.unexamined.push(...merged);
   return {
-    ...report,
     findings: findings.filter(({ key }) => !keys.has(key) && keys.add(key)),
-    unexamined: [...report.unexamined, ...merged],
     notAssessed: [...byModel.notAssessed, ...byResults.notAssessed],
     comparisons: hasWholeCodes ? byModel.comparisons : [],
+    ...report,
   };
 }
 

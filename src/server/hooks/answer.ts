@@ -95,5 +95,5 @@ export async function answerHook(
   if (onlyIfFinished && visit?.state !== 'finished') return { views: [], timeline };
 
   const occasion = liveOccasion(visit, encounterId, now);
-  return { ...(await cardsFor(service, terminology, timeline, occasion, encounterId)), timeline };
+  return { timeline, ...(await cardsFor(service, terminology, timeline, occasion, encounterId)) };
 }

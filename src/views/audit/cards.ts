@@ -161,7 +161,8 @@ function coderCard(finding: AuditFinding, context: Context, footer: readonly str
       : editContent(finding, context);
   const isMissing = finding.key.startsWith('missing:');
   return makeCard({
-    ...content,
+    suggestions: content.suggestions,
+    indicator: content.indicator,
     summary: summaryOf(finding, report.audited, terminology),
     paragraphs: [...content.paragraphs, ...footer],
     topic: {

@@ -8,6 +8,7 @@ import type { AuditRecord, Evidence, WorklistFinding } from '../../store/audit-r
 import { once } from '../../platform/memo.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { bareCode, categoryOf, type TimelineEvent } from '../../timeline/timeline.js';
+import { isQueried } from './cards.js';
 import { evidenceFor, evidenceOf, queryOf, queryText, shownCode, summaryOf } from './wording.js';
 
 const distinctCodes = (events: readonly TimelineEvent[]): string[] => [
@@ -48,7 +49,10 @@ function worklistFinding(
   terminology: Terminology,
 ): WorklistFinding {
   const { key, kind, rule, priority } = finding;
-  const common = {
+  const edit = finding.kind === 'edit' ? finding.edit : undefined;
+  const queried = isQueried(finding) ? finding : undefined;
+  const evidence = evidenceFor(finding, audited, terminology);
+  return {
     key,
     kind,
     rule,
@@ -56,20 +60,10 @@ function worklistFinding(
     code: shownCode(finding),
     summary: summaryOf(finding, audited, terminology),
     documented: audited.coding.coded ? undefined : distinctCodes(audited.coding.documented),
-  };
-  const evidence = evidenceFor(finding, audited, terminology);
-  if (finding.kind === 'uncoded') return { ...common, evidence, suggestedCodes: finding.suggestedCodes };
-  if (finding.kind === 'edit') {
-    const { explanation, add } = finding.edit;
-    return { ...common, evidence: [{ statement: explanation, entries: [] }, ...evidence], suggestedCodes: add };
-  }
-  const probability = isCalibrated(limits) ? finding.probability : undefined;
-  return {
-    ...common,
-    evidence,
-    probability,
-    query: queryText(queryOf(finding, audited, terminology)),
-    suggestedCodes: [],
+    evidence: edit ? [{ statement: edit.explanation, entries: [] }, ...evidence] : evidence,
+    probability: isCalibrated(limits) ? queried?.probability : undefined,
+    query: queried && queryText(queryOf(queried, audited, terminology)),
+    suggestedCodes: finding.kind === 'uncoded' ? finding.suggestedCodes : (edit?.add ?? []),
   };
 }
 

@@ -14,8 +14,9 @@ export const nounOf = ({ code }: Visit): string => (code === 'Visit/IP' ? 'stay'
 
 /** A patient with type 1 diabetes is not suspected of type 2. */
 export function shownCode({ code, kind, indicators }: AuditFinding): string {
+  if (kind !== 'undocumented' || code !== 'E11') return code;
   const earlier = indicators.flatMap(({ events }) => events).find((event) => event.kind === 'diagnosis')?.code ?? '';
-  return kind === 'undocumented' && code === 'E11' && earlier.startsWith('ICD10CM/E') ? categoryOf(earlier) : code;
+  return earlier.startsWith('ICD10CM/E') ? categoryOf(earlier) : code;
 }
 
 export function summaryOf(finding: AuditFinding, { visit }: AuditedVisit, terminology: Terminology): string {
