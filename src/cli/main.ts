@@ -26,6 +26,11 @@ const { version, description } = createRequire(import.meta.url)('../../package.j
 };
 
 const program = new Command('forechart').description(description).version(version);
+program.hook('preAction', async () => {
+  // All of a chart's events are alive at once, from which V8 concludes that events live long, and makes them in the old
+  // generation. There they keep each finished chart alive, and every minor collection takes six times as long.
+  (await import('node:v8')).setFlagsFromString('--no-allocation-site-pretenuring');
+});
 program.addCommand(demoCommand());
 program.addCommand(serveCommand());
 program.addCommand(backupCommand()).addCommand(restoreCommand());

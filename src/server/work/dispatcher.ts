@@ -1,5 +1,5 @@
 // Which thread a call runs on. A large chart never runs on the main thread, which would stall every other call. A small
-// one runs there, which saves the trip, unless that thread has another call and has had no rest since it last took one.
+// one runs there, which saves the trip, unless that thread is busy and another has as little to do.
 
 import { setImmediate } from 'node:timers/promises';
 import { ForechartError } from '../../platform/errors.js';
@@ -18,7 +18,9 @@ const OUTGROWN = new ForechartError('too-large', 'The chart is too large for thi
 
 const isLarge = ({ bytes }: Assignment): boolean => bytes > SMALL_BYTES;
 
-function leastBusy(threads: readonly ChartThread[]): ChartThread | undefined {
+/** Of those that have the call's models. */
+function leastBusy(all: readonly ChartThread[], { catalog }: Assignment): ChartThread | undefined {
+  const threads = all.filter((thread) => thread.isReadyFor(catalog));
   const loads = threads.map(({ inHand }) =>
     [...inHand.values()].reduce((sum, { bytes }) => sum + bytes + BYTES_A_CALL, 0),
   );
@@ -36,8 +38,9 @@ export class Dispatcher {
   /** The first takes large charts only, so that one of them finds no small call to hold up. */
   readonly #threads: readonly ChartThread[];
   readonly #reads = new SharedReads();
-  /** How long the main thread had been idle, in all, when it last took a call. */
+  /** How long the main thread had been idle, in all, when the last small call came. */
   #idleMs = 0;
+  #waitingHere = 0;
 
   /** With no threads, and until they have loaded, every call runs on the main thread. */
   constructor(private readonly options: Options) {
@@ -89,25 +92,27 @@ export class Dispatcher {
   }
 
   #runLarge<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
-    return this.#runOn(this.#threads, assignment);
+    return this.#runOn(leastBusy(this.#threads, assignment), assignment);
   }
 
   async #runSmall<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
     const { idleTime } = performance.nodeTiming;
-    if (idleTime === this.#idleMs && this.options.traffic.inFlight.hooks > 1) {
-      const free = this.#threads.slice(1).filter(({ inHand }) => ![...inHand.values()].some(isLarge));
-      return this.#runOn(free, assignment);
-    }
+    const isBusy = idleTime === this.#idleMs && this.options.traffic.inFlight.hooks > 1;
     this.#idleMs = idleTime;
+    const isFreer = ({ inHand }: ChartThread, index: number): boolean =>
+      index > 0 && inHand.size <= this.#waitingHere + 1 && ![...inHand.values()].some(isLarge);
+    const thread = isBusy ? leastBusy(this.#threads.filter(isFreer), assignment) : undefined;
+    if (thread) return this.#runOn(thread, assignment);
     // The other calls of this turn of the event loop are handed out first.
+    this.#waitingHere++;
     await setImmediate();
-    return this.#runOn([], assignment);
+    this.#waitingHere--;
+    return this.#runOn(undefined, assignment);
   }
 
-  /** On the least busy of these that is ready, or else here. */
-  #runOn<J extends Job>(threads: readonly ChartThread[], assignment: Assignment<J>): Promise<ResultOf<J>> {
+  /** With no thread, here. */
+  #runOn<J extends Job>(thread: ChartThread | undefined, assignment: Assignment<J>): Promise<ResultOf<J>> {
     const { job, catalog, read } = assignment;
-    const thread = leastBusy(threads.filter((each) => each.isReadyFor(catalog)));
     this.options.metrics.countChart(thread ? 'chart' : 'main');
     return thread ? thread.run(assignment) : doJob(job, catalog, read);
   }
