@@ -106,15 +106,21 @@ export async function* latency(run) {
   const { forechart, express } = await warmServers(run);
   const rows = [];
   for (const call of CALLS) {
-    const request = prepare(requestFor(call, USUAL));
-    const [rounds] = await alternate([[forechart, request]], 1, { seconds: run.timeScale, connections: CONNECTIONS });
-    const perSecond = medianRate(rounds) / 2;
-    const ours = await openLoop(forechart, request, { seconds: 4 * run.timeScale, perSecond });
-    const floor = await openLoop(express, anyAnswer(request), { seconds: run.timeScale, perSecond });
-    const ratio = times(percentile(ours, 99), median(ours));
-    rows.push([`\`${call}\``, whole(perSecond), ...tail(ours), ratio, tail(floor).join(', ')]);
+    for (const size of [SMALL, USUAL]) {
+      const request = prepare(requestFor(call, size));
+      const peak = { seconds: 2 * run.timeScale, connections: CONNECTIONS };
+      const perSecond = medianRate((await alternate([[forechart, request]], 1, peak))[0]) / 2;
+      const atHalf = (server, bytes, seconds) =>
+        openLoop(server, bytes, { seconds: seconds * run.timeScale, perSecond });
+      // V8 compiles anew when the traffic changes its pattern.
+      await atHalf(forechart, request, 2);
+      const ours = await atHalf(forechart, request, 4);
+      const floor = await atHalf(express, anyAnswer(request), 1);
+      const ratio = times(percentile(ours, 99), median(ours));
+      rows.push([`\`${call}\``, String(size), whole(perSecond), ...tail(ours), ratio, tail(floor).join(', ')]);
+    }
   }
-  yield [['Call', 'Calls a second', 'p50', 'p99', 'p99 ÷ p50', "Express's p50, p99"], rows];
+  yield [['Call', 'Resources', 'Calls a second', 'p50', 'p99', 'p99 ÷ p50', "Express's p50, p99"], rows];
 }
 
 export async function* large(run) {

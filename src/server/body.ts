@@ -50,12 +50,11 @@ function holdRoom(request: Request<object>, ticket: Ticket | undefined, limit: n
 
 /** Makes `request.body` a `Body`. Demanding its type also keeps out the posts that any web page may send with no preflight. */
 function unparsedBodyUpTo(limit: number): Middleware {
-  const rooms = new WeakMap<object, Grow>();
   const parse = express.raw({
     limit,
     type: ['application/json', 'application/*+json'],
-    verify(request, _response, { length }) {
-      if (!rooms.get(request)!(length)) throw overloaded();
+    verify(_request, response, { length }) {
+      if (!(response as Response<unknown, { grow: Grow }>).locals.grow(length)) throw overloaded();
     },
   });
 
@@ -68,7 +67,7 @@ function unparsedBodyUpTo(limit: number): Middleware {
       settle(overloaded());
     });
     if (!grow(Number(request.headers['content-length'] ?? 0))) return settle(overloaded());
-    rooms.set(request, grow);
+    response.locals.grow = grow;
     parse(request, response, (error?: unknown) => {
       if (error) return settle(error instanceof ForechartError ? error : explain(error, limit));
       const bytes = request.body as Buffer | undefined;
@@ -112,6 +111,13 @@ export function jsonBodyUpTo(limit: number): Middleware {
       }
       next();
     });
+}
+
+/** Takes the body off its request, which may outlive it in the old generation: enough of those bring on a full collection. */
+export function takeBody(request: Request<object>): Body {
+  const body = request.body as Body;
+  request.body = undefined;
+  return body;
 }
 
 /** A chart is parsed on the thread that scores it. */

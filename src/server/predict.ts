@@ -8,6 +8,7 @@ import { readPatientBundle } from '../sources/fhir/bundle.js';
 import { toTimeline } from '../sources/fhir/to-timeline.js';
 import { findVisit, latestVisit } from '../timeline/timeline.js';
 import { riskAssessment } from '../views/risk-assessment.js';
+import { takeBody } from './body.js';
 import type { Dependencies } from './dependencies.js';
 import { type Body, parseBody, sendJson } from './json.js';
 
@@ -52,7 +53,7 @@ export async function doPredict({ query, body, now }: PredictJob, { models, term
 export function predict({ catalog, dispatcher, clock }: Dependencies): RequestHandler {
   return async (request, response) => {
     const query = validate(querySchema, request.query, 'invalid-input', 'Invalid parameter');
-    const job: PredictJob = { kind: 'predict', query, body: request.body as Body, now: clock() };
+    const job: PredictJob = { kind: 'predict', query, body: takeBody(request), now: clock() };
     sendJson(response, 'application/fhir+json', await dispatcher.run(job, catalog()));
   };
 }

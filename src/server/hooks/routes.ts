@@ -2,9 +2,9 @@ import type { Express, Request, Response } from 'express';
 import { ForechartError } from '../../platform/errors.js';
 import type { Catalog } from '../../services/catalog.js';
 import type { Service } from '../../services/services.js';
-import { chartBody, jsonBody } from '../body.js';
+import { chartBody, jsonBody, takeBody } from '../body.js';
 import type { Dependencies, Locals } from '../dependencies.js';
-import { type Body, sendJson } from '../json.js';
+import { sendJson } from '../json.js';
 import { launchUrlFor } from '../smart/card-links.js';
 import { parseFeedback } from './feedback.js';
 import type { HookJob } from './job.js';
@@ -37,7 +37,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const serviceId = (response.locals.service = serviceOf(request, current).id);
     const { caller } = response.locals;
     const launchUrl = launchUrlFor(caller, request, config);
-    const job: HookJob = { kind: 'hook', serviceId, body: request.body as Body, caller, launchUrl, now: clock() };
+    const job: HookJob = { kind: 'hook', serviceId, body: takeBody(request), caller, launchUrl, now: clock() };
     const { toStore, cards, profiles, chart } = await dispatcher.run(job, current);
     // Every card is stored. None is sent in silent mode, and none that was overridden as it stands.
     const stored = await store.recordCall(toStore);

@@ -21,8 +21,8 @@ export interface ThreadSetup {
 
 export interface ThreadCalls {
   load(catalog: CatalogData): Promise<void>;
-  /** `sentAt` is by `process.hrtime`, which all threads share. */
-  run(id: number, job: Job, sentAt: bigint): Promise<ResultOf<Job>>;
+  /** `sentAt` is by `process.hrtime`, which all threads share. What is in `moved` is handed over, and not copied. */
+  run(call: { id: number; job: Job; sentAt: bigint; moved: ArrayBuffer[] }): Promise<ResultOf<Job>>;
 }
 
 /** The main thread does the FHIR reads, so that calls share them, and has the engine, so that they share its batches. */
@@ -33,8 +33,9 @@ export interface MainCalls {
   logError(message: string): void;
 }
 
-/** birpc's, with the error as `e`. */
+/** birpc's, with the arguments as `a` and the error as `e`. */
 interface Message {
+  readonly a?: readonly [{ readonly moved?: ArrayBuffer[] }?];
   readonly e?: unknown;
   readonly ours?: { readonly message: string; readonly code?: ErrorCode; readonly status?: number };
 }
@@ -57,7 +58,7 @@ export function openChannel<Remote extends object, Local extends object>(
   local: Local,
 ): BirpcReturn<Remote, Local> {
   return createBirpc<Remote, Local>(local, {
-    post: (message) => port.postMessage(message),
+    post: (message: Message) => port.postMessage(message, message.a?.[0]?.moved),
     on: (listener) => void port.on('message', listener),
     serialize,
     deserialize,

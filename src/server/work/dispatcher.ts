@@ -10,8 +10,8 @@ import type { Traffic } from '../ops/traffic.js';
 import { doJob, type Job, type ResultOf } from './job.js';
 import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 
-/** Of a body and its reads together: about 500 resources, and a few milliseconds. */
-const SMALL_BYTES = 256 * 1024;
+/** Of a body and its reads together: about 100 resources, and a millisecond or two. */
+const SMALL_BYTES = 64 * 1024;
 /** What any call costs, in the bytes of a chart that take as long. */
 const BYTES_A_CALL = 64 * 1024;
 const OUTGROWN = new ForechartError('too-large', 'The chart is too large for this thread.');
@@ -60,6 +60,7 @@ export class Dispatcher {
         job,
         catalog,
         bytes,
+        isFinal: limit === Infinity,
         read: async (...asked: Parameters<Read>) => {
           const page = await read(...asked);
           if ((assignment.bytes += page.length) > limit) throw OUTGROWN;

@@ -30,6 +30,8 @@ export interface Assignment<J extends Job = Job> {
   readonly read: Read;
   /** Of its body and of what it has read so far. */
   readonly bytes: number;
+  /** It will not be given up and run again, so its body is not needed here. */
+  readonly isFinal: boolean;
 }
 
 export class ChartThread {
@@ -53,10 +55,14 @@ export class ChartThread {
   }
 
   async run<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
+    const { job, isFinal } = assignment;
+    const { buffer, length } = job.body.bytes;
+    // A short body is a part of a buffer that others share.
+    const moved = isFinal && length === buffer.byteLength ? [buffer as ArrayBuffer] : [];
     const id = this.#nextId++;
     this.inHand.set(id, assignment);
     try {
-      return (await this.#channel.run(id, assignment.job, process.hrtime.bigint())) as ResultOf<J>;
+      return (await this.#channel.run({ id, job, sentAt: process.hrtime.bigint(), moved })) as ResultOf<J>;
     } finally {
       this.inHand.delete(id);
     }

@@ -26,7 +26,7 @@ const main = openChannel<MainCalls, ThreadCalls>(parentPort!, {
   async load(data) {
     catalog = await catalogFrom(data, { engine, environment, terminology });
   },
-  run(id, job, sentAt) {
+  run({ id, job, sentAt }) {
     if (Number(process.hrtime.bigint() - sentAt) / 1e6 > config.limits.queueMs) throw overloaded();
     return doJob(job, catalog, (viewer, link): Promise<Uint8Array> => main.read(id, viewer, link));
   },
