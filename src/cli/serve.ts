@@ -46,9 +46,9 @@ export function serveCommand(): Command {
       const config = readConfig(path);
       const { device, description } = await chooseDevice(wanted);
       const server = await startServer({ config, dataDir, port, host, device, threads, logger });
+      const stopping = new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
       logger.info({ device: description, threads }, `Forechart is listening on ${server.url}`);
-      const signal = await new Promise((stop) => process.once('SIGINT', stop).once('SIGTERM', stop));
-      logger.info({ signal }, 'Forechart is finishing the requests under way');
+      logger.info({ signal: await stopping }, 'Forechart is finishing the requests under way');
       await server.close();
     });
 }

@@ -5,8 +5,14 @@ import { type ErrorCode, ForechartError } from './errors.js';
 const MAX_ISSUES_NAMED = 5;
 
 /** Checks `value` against `schema`. The error names each wrong key, and never quotes a value. */
-export function validate<T>(schema: z.ZodType<T>, value: unknown, code: ErrorCode, what: string): T {
-  const result = schema.safeParse(value);
+export function validate<T>(
+  schema: z.ZodType<T>,
+  value: unknown,
+  code: ErrorCode,
+  what: string,
+  error?: z.core.$ZodErrorMap,
+): T {
+  const result = schema.safeParse(value, error && { error });
   if (result.success) return result.data;
   const issues = result.error.issues.slice(0, MAX_ISSUES_NAMED).map((issue) => {
     const { path } = issue;

@@ -4,7 +4,7 @@ import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
 import { MAX_BODY_BYTES } from '../platform/http.js';
 import type { Locals } from './dependencies.js';
-import { type Body, parseBody } from './json.js';
+import { parseBody } from './json.js';
 import type { Ticket } from './ops/traffic.js';
 import { overloaded } from './outcomes.js';
 
@@ -12,7 +12,7 @@ const MB = 1024 * 1024;
 /** So much of each body is always taken, so that large charts cannot crowd out small ones. */
 const UNCOUNTED_BYTES = 256 * 1024;
 const MAX_INFLATING = 4;
-const CHARSET = /^utf-(?:8|16|16le|16be)$/i;
+const UTF_8 = /^utf-?8$/i;
 
 type Middleware = (request: Request<object>, response: Response, next: NextFunction) => void;
 
@@ -24,7 +24,7 @@ function explain(error: unknown, limit: number): ForechartError {
   const size = limit >= MB ? `${limit / MB} MB` : `${limit / 1024} kB`;
   if (status === 413) return new ForechartError('too-large', `The body is too large: the limit is ${size}.`);
   if (status === 415)
-    return new ForechartError('unsupported-media-type', 'The charset or content encoding is not supported.');
+    return new ForechartError('unsupported-media-type', 'Send UTF-8, as it is or with gzip, deflate or br.');
   return new ForechartError('invalid-input', 'The body could not be read to its end.');
 }
 
@@ -48,7 +48,7 @@ function holdRoom(request: Request<object>, ticket: Ticket | undefined, limit: n
   return grow;
 }
 
-/** Makes `request.body` a `Body`. Demanding its type also keeps out the posts that any web page may send with no preflight. */
+/** Makes `request.body` the bytes. Demanding its type also keeps out the posts that any web page may send with no preflight. */
 function unparsedBodyUpTo(limit: number): Middleware {
   const parse = express.raw({
     limit,
@@ -73,8 +73,7 @@ function unparsedBodyUpTo(limit: number): Middleware {
       const bytes = request.body as Buffer | undefined;
       if (bytes?.length) {
         const charset = new MIMEType(request.headers['content-type']!).params.get('charset') ?? 'utf-8';
-        request.body = { bytes, charset } satisfies Body;
-        return settle(CHARSET.test(charset) ? undefined : explain({ status: 415 }, limit));
+        return settle(UTF_8.test(charset) ? undefined : explain({ status: 415 }, limit));
       }
       settle(
         bytes || request.is('*/*') === null || request.headers['content-length'] === '0'
@@ -105,7 +104,7 @@ export function jsonBodyUpTo(limit: number): Middleware {
     read(request, response, (error?: unknown) => {
       if (error) return next(error);
       try {
-        request.body = parseBody(request.body as Body);
+        request.body = parseBody(request.body as Uint8Array);
       } catch (invalid) {
         return next(invalid);
       }
@@ -114,8 +113,8 @@ export function jsonBodyUpTo(limit: number): Middleware {
 }
 
 /** Takes the body off its request, which may outlive it in the old generation: enough of those bring on a full collection. */
-export function takeBody(request: Request<object>): Body {
-  const body = request.body as Body;
+export function takeBody(request: Request<object>): Uint8Array {
+  const body = request.body as Uint8Array;
   request.body = undefined;
   return body;
 }

@@ -3,15 +3,9 @@
 import type { ServerResponse } from 'node:http';
 import { ForechartError } from '../platform/errors.js';
 
-export interface Body {
-  readonly bytes: Uint8Array;
-  /** One that `TextDecoder` knows. */
-  readonly charset: string;
-}
-
-export function parseBody({ bytes, charset }: Body): object {
+export function parseBody(body: Uint8Array): object {
   try {
-    const json: unknown = JSON.parse(new TextDecoder(charset).decode(bytes));
+    const json: unknown = JSON.parse(new TextDecoder().decode(body));
     if (typeof json === 'object' && json !== null) return json;
   } catch {
     // The parser's own message quotes the body, which is patient data.

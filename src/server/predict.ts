@@ -10,7 +10,7 @@ import { findVisit, latestVisit } from '../timeline/timeline.js';
 import { riskAssessment } from '../views/risk-assessment.js';
 import { takeBody } from './body.js';
 import type { Dependencies } from './dependencies.js';
-import { type Body, parseBody, sendJson } from './json.js';
+import { parseBody, sendJson } from './json.js';
 
 export const querySchema = z.object({
   task: z.string(),
@@ -25,7 +25,7 @@ export const querySchema = z.object({
 export interface PredictJob {
   readonly kind: 'predict';
   readonly query: z.output<typeof querySchema>;
-  readonly body: Body;
+  readonly body: Uint8Array;
   readonly now: number;
 }
 

@@ -85,6 +85,7 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
   const dispatcher = new Dispatcher({
     threads,
     deadlineMs: config.deadlineMs,
+    queueMs: config.limits.queueMs,
     setup,
     engine,
     catalog,

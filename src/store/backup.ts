@@ -82,7 +82,9 @@ async function staged<T>(staging: string, work: () => Promise<T>): Promise<T> {
 /** `out` appears whole, or not at all. Servers may go on using `dataDir`. */
 export async function backUp(dataDir: string, out: string, now: number, modelsOnly = false): Promise<Manifest> {
   const database = join(dataDir, DATABASE_FILE);
-  if (!existsSync(modelsOnly ? dataDir : database)) throw refuse(`There is no ${modelsOnly ? dataDir : database}.`);
+  if (!modelsOnly && !existsSync(database)) throw refuse(`There is no ${database}.`);
+  if (!existsSync(dataDir))
+    throw refuse(`There is no ${dataDir}. With PostgreSQL, it is made when a model is first installed.`);
   if (existsSync(out)) throw refuse(`${out} exists. Name a new folder for the backup.`);
   const staging = `${resolve(out)}.${randomUUID()}.partial`;
   return staged(staging, async () => {

@@ -7,9 +7,9 @@ const SQLITE = /^SQLITE_(?:FULL|IOERR|BUSY|LOCKED|READONLY|CANTOPEN|NOMEM)/;
  */
 const POSTGRES = /^(?:08...|28...|3D000|25006|25P03|53...|57...|58030)$/;
 const NETWORK = /^(?:ECONNREFUSED|ECONNRESET|EPIPE|ETIMEDOUT|EHOSTUNREACH|ENETUNREACH|ENOTFOUND|EAI_AGAIN)$/;
-/** node-postgres gives these no code. */
+/** node-postgres and Kysely give these no code. */
 const DRIVER =
-  /^(?:Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error)/;
+  /^(?:Connection terminated|timeout exceeded when trying to connect|Client has encountered a connection error|driver has already been destroyed)/;
 
 /** A name for the outage that is safe to log, or undefined for any other error. */
 export function outageOf(error: unknown): string | undefined {

@@ -32,6 +32,7 @@ import {
 import { LIKELY, until } from './calls.js';
 
 const SERVICES = Object.keys(HOOK_OF) as ServiceId[];
+const DEADLINE_MS = 4000;
 const LOCAL = 'https://hospital.example/dx';
 const small = [
   ...stayChart(...kidneyInjury(), lab('4548-4', 6.3, '%', ago(4), at('stay'))),
@@ -70,7 +71,12 @@ beforeAll(async () => {
   });
   const map = join(scratchDir(), 'map.csv');
   writeFileSync(map, `system,code,target_system,target_code\n${LOCAL},COPD,ICD10CM,J44.9\n`);
-  const config = { fhirServers: [`${ehr.url}/fhir`], terminology: { mapFiles: [map] }, deadlineMs: 20_000 };
+  const config = {
+    fhirServers: [`${ehr.url}/fhir`],
+    terminology: { mapFiles: [map] },
+    deadlineMs: DEADLINE_MS,
+    limits: { queueMs: 30_000 },
+  };
   plain = await forechart(config);
   threaded = await forechart(config, { threads: 2 });
   // No thread, now or later, may depend on it.
@@ -122,6 +128,26 @@ describe('a chart that proves large as it is read', () => {
     expect(onThreads).toBeGreaterThanOrEqual(IDS.length);
     const urls = ehr.requests.map(({ url }) => url);
     expect(urls).toEqual([...new Set(urls)]);
+  });
+
+  test('is read whole however long it waits for its thread, or else refused', async () => {
+    const expected = await call(plain, 'likely-diagnoses');
+    const { postMessage } = Worker.prototype;
+    const posted = jest.spyOn(Worker.prototype, 'postMessage');
+    posted.mockImplementationOnce(function (this: Worker, ...message) {
+      setTimeout(() => postMessage.apply(this, message), DEADLINE_MS + 100);
+    });
+    expect(await call(threaded, 'likely-diagnoses')).toEqual(expected);
+
+    const now = performance.now.bind(performance);
+    const clock = jest.spyOn(performance, 'now');
+    posted.mockImplementationOnce(function (this: Worker, ...message) {
+      clock.mockImplementation(() => now() + 60_000);
+      postMessage.apply(this, message);
+    });
+    const late = await threaded.post(LIKELY, hookBody('likely-diagnoses', {}, { fhirServer: `${ehr.url}/fhir` }));
+    jest.restoreAllMocks();
+    expectOutcome(late, 503, /more work than it can take/);
   });
 
   test('names a read that failed', async () => {

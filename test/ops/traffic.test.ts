@@ -210,6 +210,10 @@ test.each([
   [{ retentionDays: { cards: 0 } }, 'retentionDays.cards'],
   [{ retentionDays: { card: 30 } }, 'retentionDays: Unrecognized key: "card"'],
   [{ drain: { delayMs: '5s' } }, 'drain.delayMs'],
+  [
+    { clients: [{ issuer: 'ehr', jwks: { keys: [{ kty: 'EC', crv: 'P-256', x: 'AA', y: 'AA' }] } }] },
+    'clients.0.jwks.keys.0: is not a whole public key',
+  ],
   [{ trustedProxies: ['proxy'] }, 'trustedProxies.0'],
   [{ trustedProxies: ['0.0.0.0/0'] }, 'trustedProxies'],
 ])('%j is refused by its key', (config, key) => {

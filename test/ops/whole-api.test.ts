@@ -168,6 +168,8 @@ test('the marker is in no log, metric or error message', async () => {
   const good = await ehrOf(url).prefetched('code-audit', chart, context);
   await hook(good, MARK);
   await hook({ ...good, hook: MARK });
+  await hook({ ...good, prefetch: { ...good.prefetch, [MARK]: 1 } });
+  await call('GET /worklist/findings', await sign({ roles: ['coder'] }), { query: `?patient%3D${MARK}` });
   for (const key of Object.keys(context))
     for (const value of [`${MARK}-other`, `${MARK} ?`]) await hook({ ...good, context: { ...context, [key]: value } });
   const outcome = { resourceType: 'OperationOutcome', issue: [{ severity: 'error', code: MARK, diagnostics: MARK }] };

@@ -64,6 +64,13 @@ describe('bad input', () => {
     expectOutcome(await padded(51), 413, /50 MB/);
     expectOutcome(await padded(49), 412, /patient/);
     expectOutcome(await server.http.post(LIKELY).type('text').send('{}'), 415, /Content-Type/);
+    const typed = (type: string, text: string) => server.http.post(LIKELY).set('Content-Type', type).send(text);
+    expectOutcome(await typed('application/json; charset=utf-16', '{}'), 415, /UTF-8/);
+    expectOutcome(
+      await typed('application/fhir+json; fhirVersion=4.0; charset="UTF8"', '\uFEFF{}'),
+      400,
+      /hook: is missing/,
+    );
     expectOutcome(await server.http.post(LIKELY), 400, /no body/);
     expectOutcome(await server.post('/cds-services/constructor', body()), 404, /No such service/);
     expectOutcome(await server.post('/cds-services/%E0', body()), 400, /URL/);

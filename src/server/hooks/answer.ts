@@ -49,7 +49,12 @@ export async function answerHook(
 ): Promise<Answer> {
   const dates = new Dates(now);
   const { patientId, encounterId } = request.context;
-  const reader = new ChartReader(request.context, request.prefetch ?? {}, connect(request, caller, read));
+  const reader = new ChartReader(
+    request.context,
+    request.prefetch ?? {},
+    connect(request, caller, read),
+    service.queries,
+  );
   const audit = service.task === 'code-audit';
   const onlyIfFinished = audit && !isDischarge(request);
   if (!isClinician(request.context.userId) || (onlyIfFinished && encounterId === undefined)) return { views: [] };

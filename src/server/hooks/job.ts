@@ -12,7 +12,7 @@ import type { CardRecord, HookCall } from '../../store/hook-calls.js';
 import { auditOf } from '../../store/record-audit.js';
 import { countOmissions, type Gap } from '../../timeline/timeline.js';
 import type { Caller } from '../dependencies.js';
-import { type Body, parseBody } from '../json.js';
+import { parseBody } from '../json.js';
 import { focusOf, withLink } from '../smart/card-links.js';
 import { answerHook } from './answer.js';
 import { type HookRequest, parseHookRequest } from './request.js';
@@ -20,7 +20,7 @@ import { type HookRequest, parseHookRequest } from './request.js';
 export interface HookJob {
   readonly kind: 'hook';
   readonly serviceId: string;
-  readonly body: Body;
+  readonly body: Uint8Array;
   readonly caller: Caller;
   /** Missing when the caller cannot launch the app. */
   readonly launchUrl?: string;

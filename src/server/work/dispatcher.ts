@@ -4,9 +4,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { ForechartError } from '../../platform/errors.js';
 import type { Catalog } from '../../services/catalog.js';
-import { NO_LONGER_WANTED, type Read, type Reads, SharedReads } from '../../sources/fhir/shared-reads.js';
+import { type Read, SharedReads } from '../../sources/fhir/shared-reads.js';
 import type { Metrics } from '../ops/metrics.js';
 import type { Traffic } from '../ops/traffic.js';
+import { overloaded } from '../outcomes.js';
+import { CallReads, type ReadLimits } from './call-reads.js';
 import { doJob, type Job, type ResultOf } from './job.js';
 import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 
@@ -27,9 +29,8 @@ function leastBusy(all: readonly ChartThread[], { catalog }: Assignment): ChartT
   return threads[loads.indexOf(Math.min(...loads))];
 }
 
-interface Options extends ThreadOptions {
+interface Options extends ThreadOptions, ReadLimits {
   readonly threads: number;
-  readonly deadlineMs: number;
   readonly metrics: Metrics;
   readonly traffic: Traffic;
 }
@@ -48,39 +49,14 @@ export class Dispatcher {
   }
 
   async run<J extends Job>(job: J, catalog: Catalog): Promise<ResultOf<J>> {
-    let reads: Reads | undefined;
-    let isOver = false;
-    const read: Read = (viewer, link) =>
-      isOver
-        ? Promise.reject(NO_LONGER_WANTED)
-        : (reads ??= this.#reads.open(viewer, this.options.deadlineMs)).get(link);
-
-    const assign = (bytes: number, limit: number): Assignment<J> => {
-      const assignment = {
-        job,
-        catalog,
-        bytes,
-        isFinal: limit === Infinity,
-        read: async (...asked: Parameters<Read>) => {
-          const page = await read(...asked);
-          if ((assignment.bytes += page.length) > limit) throw OUTGROWN;
-          return page;
-        },
-      };
-      return assignment;
-    };
+    const reads = new CallReads(this.#reads, this.options);
     try {
-      const size = job.body.bytes.length;
-      if (size > SMALL_BYTES || this.#threads.length === 0) return await this.#runLarge(assign(size, Infinity));
-      // A chart that proves large as it is read starts again, from the pages that have come.
-      const small = assign(size, SMALL_BYTES);
-      const result = await this.#runSmall(small).catch((error: unknown) => {
-        if (!isLarge(small)) throw error;
-      });
-      return isLarge(small) ? await this.#runLarge(assign(small.bytes, Infinity)) : result!;
+      const result = await this.#runBySize(job, catalog, reads.read);
+      // A failed read of a Medication costs a job only that drug, so it may have gone on.
+      if (reads.isLate) throw overloaded();
+      return result;
     } finally {
-      isOver = true;
-      reads?.close();
+      reads.close();
     }
   }
 
@@ -90,6 +66,32 @@ export class Dispatcher {
 
   async close(): Promise<void> {
     await Promise.all(this.#threads.map((thread) => thread.close()));
+  }
+
+  async #runBySize<J extends Job>(job: J, catalog: Catalog, read: Read): Promise<ResultOf<J>> {
+    const assign = (bytes: number, isFinal: boolean): Assignment<J> => {
+      const assignment = {
+        job,
+        catalog,
+        bytes,
+        isFinal,
+        read: async (...asked: Parameters<Read>) => {
+          const page = await read(...asked);
+          assignment.bytes += page.length;
+          if (!isFinal && isLarge(assignment)) throw OUTGROWN;
+          return page;
+        },
+      };
+      return assignment;
+    };
+    const size = job.body.length;
+    if (size > SMALL_BYTES || this.#threads.length === 0) return this.#runLarge(assign(size, true));
+    // A chart that proves large as it is read starts again, from the pages that have come.
+    const small = assign(size, false);
+    const result = await this.#runSmall(small).catch((error: unknown) => {
+      if (!isLarge(small)) throw error;
+    });
+    return isLarge(small) ? this.#runLarge(assign(small.bytes, true)) : result!;
   }
 
   #runLarge<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {

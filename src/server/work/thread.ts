@@ -7,8 +7,9 @@ import { ForechartError } from '../../platform/errors.js';
 import { failureOf } from '../../platform/failure.js';
 import { shippedPath } from '../../platform/paths.js';
 import { type Catalog, dataOf } from '../../services/catalog.js';
-import { NO_LONGER_WANTED, type Read } from '../../sources/fhir/shared-reads.js';
+import type { Read } from '../../sources/fhir/shared-reads.js';
 import type { Engine, Graph } from '../../tensor/engine.js';
+import { NO_LONGER_WANTED } from './call-reads.js';
 import { type MainCalls, openChannel, type ThreadCalls, type ThreadSetup } from './channel.js';
 import type { Job, ResultOf } from './job.js';
 
@@ -56,7 +57,7 @@ export class ChartThread {
 
   async run<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
     const { job, isFinal } = assignment;
-    const { buffer, length } = job.body.bytes;
+    const { buffer, length } = job.body;
     // A short body is a part of a buffer that others share.
     const moved = isFinal && length === buffer.byteLength ? [buffer as ArrayBuffer] : [];
     const id = this.#nextId++;

@@ -106,6 +106,10 @@ export const reviewBody = z
 
 export const verdictBody = z.strictObject({ present: z.boolean(), confidence: z.enum(['high', 'low']) });
 
+/** A key that the caller made up could be patient data, as in `?patient%3D123`, so it is not quoted. */
+const withoutUnknownKeys: z.core.$ZodErrorMap = ({ code, inst }) =>
+  code === 'unrecognized_keys' ? `the only keys are ${Object.keys((inst as z.ZodObject).shape).join(', ')}` : undefined;
+
 export function parse<T>(schema: z.ZodType<T>, input: unknown): T {
-  return validate(schema, input, 'invalid-input', 'Invalid request');
+  return validate(schema, input, 'invalid-input', 'Invalid request', withoutUnknownKeys);
 }

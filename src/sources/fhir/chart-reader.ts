@@ -29,7 +29,15 @@ export class ChartReader {
     private readonly context: Context,
     prefetch: Readonly<Record<string, unknown>>,
     readonly connection: Connection,
+    queries: readonly Query[] = [],
   ) {
+    // A key that the caller made up could be patient data.
+    const invalidPrefetch = (key: string, fault: string): ForechartError => {
+      const name = queries.some((query) => query.key === key)
+        ? `prefetch.${key}`
+        : 'A key of prefetch that was not asked for';
+      return new ForechartError('invalid-input', `${name} ${fault}.`);
+    };
     for (const [key, value] of Object.entries(prefetch)) {
       if (value !== null && !isResource(value)) throw invalidPrefetch(key, 'is neither a FHIR resource nor null');
       const page = value === null ? { entries: [] } : pageOf(value);
@@ -151,8 +159,4 @@ export class ChartReader {
     }
     return { kind: query.kind, essential, description: `${query.label} (${problem})` };
   }
-}
-
-function invalidPrefetch(key: string, fault: string): ForechartError {
-  return new ForechartError('invalid-input', `prefetch.${key.slice(0, 64)} ${fault}.`);
 }

@@ -2,22 +2,29 @@ import { setMaxListeners } from 'node:events';
 import { getBytes, ReadFailure, type Remote } from '../../platform/http.js';
 import { withoutTrailingSlash } from '../../platform/urls.js';
 
-/** Reads from one FHIR server for one request. The token lives no longer than this object. */
+/**
+ * Reads from one FHIR server for one request. The token lives no longer than this object. Its time runs only while it
+ * waits for the server, so a busy Forechart never takes a chart for unreadable.
+ */
 export class FhirClient {
-  readonly #remote: Remote;
+  readonly #remote: Omit<Remote, 'deadline'>;
   readonly #controller = new AbortController();
-  readonly #timer: NodeJS.Timeout;
+  #timer: NodeJS.Timeout | undefined;
+  #deadline = 0;
+  #underWay = 0;
   /** The HTTP statuses of the reads that failed. */
   readonly failures = new Set<number>();
 
-  constructor(baseUrl: string, accessToken: string | undefined, deadlineMs: number) {
+  constructor(
+    baseUrl: string,
+    accessToken: string | undefined,
+    private timeLeftMs: number,
+  ) {
     const { signal } = this.#controller;
     setMaxListeners(0, signal);
-    this.#timer = setTimeout(() => this.close(), deadlineMs);
     this.#remote = {
       base: new URL(`${withoutTrailingSlash(baseUrl)}/`),
       headers: { accept: 'application/fhir+json', ...(accessToken && { authorization: `Bearer ${accessToken}` }) },
-      deadline: performance.now() + deadlineMs,
       signal,
     };
   }
@@ -26,11 +33,21 @@ export class FhirClient {
   async get(link: string): Promise<Uint8Array> {
     const url = URL.parse(link, this.#remote.base.href);
     if (!url) throw new ReadFailure('the server gave a link that is no URL');
+    if (this.#underWay++ === 0) {
+      this.#deadline = performance.now() + this.timeLeftMs;
+      if (this.timeLeftMs > 0) this.#timer = setTimeout(() => this.close(), this.timeLeftMs);
+      else this.close();
+    }
     try {
-      return await getBytes(url, this.#remote);
+      return await getBytes(url, { deadline: this.#deadline, ...this.#remote });
     } catch (error) {
       if (error instanceof ReadFailure && error.status) this.failures.add(error.status);
       throw error;
+    } finally {
+      if (--this.#underWay === 0) {
+        clearTimeout(this.#timer);
+        this.timeLeftMs = this.#deadline - performance.now();
+      }
     }
   }
 

@@ -1,6 +1,5 @@
 // An EHR calls every service when a chart is opened, and they all want the same resources.
 
-import { ReadFailure } from '../../platform/http.js';
 import { FhirClient } from './client.js';
 
 /** All of these must be the same for two calls to share anything. */
@@ -26,8 +25,6 @@ interface Group {
 
 /** A later call reads for itself, so that it has nearly its whole time and sees what has been written since. */
 const JOIN_WITHIN_MS = 250;
-
-export const NO_LONGER_WANTED = new ReadFailure('the answer is no longer wanted');
 
 /** Calls that overlap ask the server for each URL once. Nothing is kept after the last of them has its answer. */
 export class SharedReads {
