@@ -82,17 +82,7 @@ export async function openForechart(options: Omit<ServerOptions, 'port' | 'host'
     terminology: siteData,
     device: engine.device,
   };
-  const dispatcher = new Dispatcher({
-    threads,
-    deadlineMs: config.deadlineMs,
-    queueMs: config.limits.queueMs,
-    setup,
-    engine,
-    catalog,
-    logger,
-    metrics,
-    traffic,
-  });
+  const dispatcher = new Dispatcher({ threads, setup, engine, catalog, logger, metrics, traffic });
   const dependencies = {
     dispatcher,
     config,

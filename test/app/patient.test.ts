@@ -13,6 +13,7 @@ import {
   patient,
   stayChart,
 } from '../server/charts.js';
+import { until } from '../ops/calls.js';
 import { type Forechart, forechart, HOOK_OF, type ServiceId } from '../server/harness.js';
 import { chartOf, ehrLaunch, expectProblem, ROLES, signIn, startEhr } from './site.js';
 
@@ -35,15 +36,19 @@ const ehr = await startEhr([
   renamed('stay-p', stayChart(...kidneyInjury())),
   renamed('before', history),
   renamed('after', [...history, ...backdated]),
+  renamed('long', officeChart(...Array.from({ length: 400 }, (_, day) => creatinine(1, ago(day))))),
   ...fixtures,
 ]);
 
-async function start(config = {}) {
-  const started = await forechart({
-    fhirServers: [ehr.url],
-    smart: [{ fhirServer: ehr.url, clientId: 'forechart', roles: ROLES }],
-    ...config,
-  });
+async function start(config = {}, more = {}) {
+  const started = await forechart(
+    {
+      fhirServers: [ehr.url],
+      smart: [{ fhirServer: ehr.url, clientId: 'forechart', roles: ROLES }],
+      ...config,
+    },
+    more,
+  );
   ehr.redirectUris.push(`${started.url}/app/callback`);
   return started;
 }
@@ -225,4 +230,23 @@ test('every model has a card and figures in one shape, and a bundle may lack any
       { calibration: [], discrimination: [] },
     ]);
   }
+});
+
+test("a large chart's page is made on a thread, as on the main one, and a refused token is still renewed", async () => {
+  const threaded = await start({}, { threads: 1 });
+  const metrics = async () => (await threaded.http.get('/metrics')).text;
+  await until(async () => (await metrics()).includes('forechart_threads_ready 1'));
+  const [plain, user] = [await launch({ patientId: 'long' }), await launch({ patientId: 'long' }, threaded)];
+  for (const path of ['/app/api/patient', '/app/api/patient/history'])
+    expect(await user.read(path)).toEqual(await plain.read(path));
+  expect(await metrics()).toContain('forechart_charts_total{thread="chart"} 2');
+
+  ehr.reset();
+  ehr.intercept = ({ path }, response, next) => {
+    if (!path.endsWith('/Condition') || ehr.grants.length > 0) return next();
+    // By then the results have come, and the chart has moved to the thread.
+    setTimeout(() => response.status(401).end(), 500);
+  };
+  expect(await user.page()).toEqual(await plain.page());
+  expect(ehr.grants).toMatchObject([{ grant_type: 'refresh_token' }]);
 });

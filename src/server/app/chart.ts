@@ -8,18 +8,13 @@ import type { Chart } from '../../sources/fhir/chart.js';
 import { FhirClient } from '../../sources/fhir/client.js';
 import { isResource, patientReferenceOf, targetOf } from '../../sources/fhir/elements.js';
 import { type Context, isContextEncounter, type Query } from '../../sources/fhir/queries.js';
+import type { Read } from '../../sources/fhir/shared-reads.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Gap, Timeline } from '../../timeline/timeline.js';
 import type { Catalog } from '../../services/catalog.js';
 import { chartQueries, type Service } from '../../services/services.js';
 import { coverageOf } from '../smart/scopes.js';
-import type { Session, Sessions } from '../smart/sessions.js';
-
-/** An open connection, and the scopes of its token. */
-export interface Access {
-  readonly client: FhirClient;
-  readonly scope: string;
-}
+import { type Access, isTokenRefused } from './access.js';
 
 export interface WholeChart {
   readonly chart: Chart;
@@ -28,37 +23,21 @@ export interface WholeChart {
   timelineFor(service: Service): Timeline;
 }
 
-/** Runs `read`, and once more with a new token if it failed because the server no longer takes this one. */
-export async function withAccess<T>(
-  session: Session,
-  sessions: Sessions,
-  deadlineMs: number,
-  read: (access: Access) => Promise<T>,
-): Promise<T> {
-  let current = await sessions.withLiveToken(session);
-  for (let isRetry = false; ; isRetry = true) {
-    const { access, scope } = current.content.tokens!;
-    const client = new FhirClient(current.provider.iss, access, deadlineMs);
-    try {
-      return await read({ client, scope });
-    } catch (error) {
-      if (!client.failures.has(401)) throw error;
-    } finally {
-      client.close();
-    }
-    current = await (isRetry ? sessions.expire(current) : sessions.renew(current));
-  }
-}
-
 const isRefusal = (status: number | undefined): boolean => status !== undefined && status < 500 && status !== 429;
 
-async function run(query: Query, reader: ChartReader, { client, scope }: Access): Promise<Gap | undefined> {
+async function run(
+  query: Query,
+  reader: ChartReader,
+  scope: string,
+  failures: readonly ReadFailure[],
+): Promise<Gap | undefined> {
   const { kind, required: essential, label } = query;
   const coverage = coverageOf(scope, query);
   if (coverage === 'none') return { kind, essential, description: `${label} (the EHR did not grant the app access)` };
   const [gap] = await reader.read([query]).catch((error: unknown) => {
-    if (!(error instanceof ForechartError) || [...client.failures].some(isRefusal)) throw error;
-    throw new ForechartError('ehr-unavailable', error.message);
+    if (!(error instanceof ForechartError && error.code === 'chart-unavailable')) throw error;
+    const refusal = failures.some(({ status }) => isRefusal(status));
+    throw failures.find(isTokenRefused) ?? (refusal ? error : new ForechartError('ehr-unavailable', error.message));
   });
   if (isContextEncounter(query)) return undefined;
   if (gap || coverage === 'all') return gap;
@@ -68,13 +47,21 @@ async function run(query: Query, reader: ChartReader, { client, scope }: Access)
 /** Runs every service's queries once. */
 export async function readChart(
   context: Context,
-  access: Access,
+  { baseUrl, accessToken, scope }: Access,
   { services, terminology }: Catalog,
   now: number,
+  read: Read,
 ): Promise<WholeChart> {
   const queries = chartQueries(services.values());
-  const reader = new ChartReader(context, {}, access.client);
-  const results = await Promise.all(queries.map((query) => run(query, reader, access)));
+  const viewer = { baseUrl, accessToken, context: ['app', context.patientId, context.encounterId] };
+  const failures: ReadFailure[] = [];
+  const get = (link: string): Promise<Uint8Array> =>
+    read(viewer, link).catch((error: unknown) => {
+      if (error instanceof ReadFailure) failures.push(error);
+      throw error;
+    });
+  const reader = new ChartReader(context, {}, { get });
+  const results = await Promise.all(queries.map((query) => run(query, reader, scope, failures)));
   // What is still being taken goes first, in case time runs out.
   await reader.readMedications(({ status }) => status === 'active');
   await reader.readMedications(() => true);
@@ -109,13 +96,14 @@ export async function readResource(
   type: string,
   id: string,
   patientId: string,
-  { client }: Access,
+  { baseUrl, accessToken }: Access,
+  deadlineMs: number,
 ): Promise<FhirResource> {
-  const resource = await client
+  const resource = await new FhirClient(baseUrl, accessToken, deadlineMs)
     .get(`${type}/${id}`)
     .then(parseAnswer)
     .catch((error: unknown) => {
-      if (!(error instanceof ReadFailure)) throw error;
+      if (!(error instanceof ReadFailure) || isTokenRefused(error)) throw error;
       const code = error.status === 403 ? 'forbidden' : isRefusal(error.status) ? 'not-found' : 'ehr-unavailable';
       throw new ForechartError(code, `The record cannot be had: ${error.message}.`);
     });

@@ -38,7 +38,7 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
     const { caller } = response.locals;
     const launchUrl = launchUrlFor(caller, request, config);
     const job: HookJob = { kind: 'hook', serviceId, body: takeBody(request), caller, launchUrl, now: clock() };
-    const { toStore, cards, profiles, chart } = await dispatcher.run(job, current);
+    const { toStore, cards, profiles, chart } = await dispatcher.run(job, current, config.deadlineMs);
     // Every card is stored. None is sent in silent mode, and none that was overridden as it stands.
     const stored = await store.recordCall(toStore);
     const sent = cards.filter((_, index) => stored[index]!.delivery === 'shown');

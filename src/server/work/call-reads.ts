@@ -4,7 +4,7 @@ import { overloaded } from '../outcomes.js';
 
 export const NO_LONGER_WANTED = new ReadFailure('the answer is no longer wanted');
 
-export interface ReadLimits {
+interface ReadLimits {
   readonly deadlineMs: number;
   readonly queueMs: number;
 }

@@ -8,8 +8,8 @@ import { type Read, SharedReads } from '../../sources/fhir/shared-reads.js';
 import type { Metrics } from '../ops/metrics.js';
 import type { Traffic } from '../ops/traffic.js';
 import { overloaded } from '../outcomes.js';
-import { CallReads, type ReadLimits } from './call-reads.js';
-import { doJob, type Job, type ResultOf } from './job.js';
+import { CallReads } from './call-reads.js';
+import { bodyOf, doJob, type Job, type ResultOf } from './job.js';
 import { type Assignment, ChartThread, type ThreadOptions } from './thread.js';
 
 /** Of a body and its reads together: about 100 resources, and a millisecond or two. */
@@ -29,7 +29,7 @@ function leastBusy(all: readonly ChartThread[], { catalog }: Assignment): ChartT
   return threads[loads.indexOf(Math.min(...loads))];
 }
 
-interface Options extends ThreadOptions, ReadLimits {
+interface Options extends ThreadOptions {
   readonly threads: number;
   readonly metrics: Metrics;
   readonly traffic: Traffic;
@@ -48,8 +48,9 @@ export class Dispatcher {
     this.#threads = Array.from({ length: options.threads }, () => new ChartThread(options));
   }
 
-  async run<J extends Job>(job: J, catalog: Catalog): Promise<ResultOf<J>> {
-    const reads = new CallReads(this.#reads, this.options);
+  /** `deadlineMs` is how long it may wait for the FHIR server. */
+  async run<J extends Job>(job: J, catalog: Catalog, deadlineMs = 0): Promise<ResultOf<J>> {
+    const reads = new CallReads(this.#reads, { deadlineMs, queueMs: this.options.setup.config.limits.queueMs });
     try {
       const result = await this.#runBySize(job, catalog, reads.read);
       // A failed read of a Medication costs a job only that drug, so it may have gone on.
@@ -84,7 +85,7 @@ export class Dispatcher {
       };
       return assignment;
     };
-    const size = job.body.length;
+    const size = bodyOf(job).length;
     if (size > SMALL_BYTES || this.#threads.length === 0) return this.#runLarge(assign(size, true));
     // A chart that proves large as it is read starts again, from the pages that have come.
     const small = assign(size, false);

@@ -3,12 +3,18 @@
 
 import type { Catalog } from '../../services/catalog.js';
 import type { Read } from '../../sources/fhir/shared-reads.js';
+import { doHistory, doPage, type PageJob, type PageResult } from '../app/job.js';
 import { doHook, type HookJob, type HookResult } from '../hooks/job.js';
 import { doPredict, type PredictJob } from '../predict.js';
 
-export type Job = HookJob | PredictJob;
-export type ResultOf<J extends Job> = J extends HookJob ? HookResult : string;
+export type Job = HookJob | PredictJob | PageJob;
+export type ResultOf<J extends Job> = J extends HookJob ? HookResult : J extends PageJob ? PageResult : string;
+
+const WORK = { hook: doHook, predict: doPredict, page: doPage, history: doHistory };
+const NO_BODY = new Uint8Array();
+
+export const bodyOf = (job: Job): Uint8Array => ('body' in job ? job.body : NO_BODY);
 
 export function doJob<J extends Job>(job: J, catalog: Catalog, read: Read): Promise<ResultOf<J>> {
-  return (job.kind === 'hook' ? doHook(job, catalog, read) : doPredict(job, catalog)) as Promise<ResultOf<J>>;
+  return (WORK[job.kind] as (job: Job, catalog: Catalog, read: Read) => Promise<ResultOf<J>>)(job, catalog, read);
 }

@@ -11,7 +11,7 @@ import type { Read } from '../../sources/fhir/shared-reads.js';
 import type { Engine, Graph } from '../../tensor/engine.js';
 import { NO_LONGER_WANTED } from './call-reads.js';
 import { type MainCalls, openChannel, type ThreadCalls, type ThreadSetup } from './channel.js';
-import type { Job, ResultOf } from './job.js';
+import { bodyOf, type Job, type ResultOf } from './job.js';
 
 // From the package's root, because under Jest this file is the TypeScript source, which a worker cannot run.
 const WORKER_FILE = shippedPath('dist', 'server', 'work', 'worker.js');
@@ -57,9 +57,9 @@ export class ChartThread {
 
   async run<J extends Job>(assignment: Assignment<J>): Promise<ResultOf<J>> {
     const { job, isFinal } = assignment;
-    const { buffer, length } = job.body;
+    const { buffer, length } = bodyOf(job);
     // A short body is a part of a buffer that others share.
-    const moved = isFinal && length === buffer.byteLength ? [buffer as ArrayBuffer] : [];
+    const moved = isFinal && length > 0 && length === buffer.byteLength ? [buffer as ArrayBuffer] : [];
     const id = this.#nextId++;
     this.inHand.set(id, assignment);
     try {

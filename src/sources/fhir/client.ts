@@ -12,8 +12,6 @@ export class FhirClient {
   #timer: NodeJS.Timeout | undefined;
   #deadline = 0;
   #underWay = 0;
-  /** The HTTP statuses of the reads that failed. */
-  readonly failures = new Set<number>();
 
   constructor(
     baseUrl: string,
@@ -40,9 +38,6 @@ export class FhirClient {
     }
     try {
       return await getBytes(url, { deadline: this.#deadline, ...this.#remote });
-    } catch (error) {
-      if (error instanceof ReadFailure && error.status) this.failures.add(error.status);
-      throw error;
     } finally {
       if (--this.#underWay === 0) {
         clearTimeout(this.#timer);
