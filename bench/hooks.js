@@ -32,17 +32,18 @@ async function alternate(pairs, rounds, options) {
 const medianTime = (rounds) => median(rounds.flatMap((round) => round.times));
 const medianRate = (rounds) => median(rounds.map((round) => round.perSecond));
 
-/** Forechart and the floor, after enough of every call for V8 to have compiled them. */
-async function warmServers({ servers, timeScale }) {
+/** Forechart and the floor, after enough of every call for V8 to have compiled them. Each thread compiles for itself. */
+async function warmServers({ servers, timeScale }, pools = [samplePool]) {
   const [forechart, express] = await Promise.all([servers.forechart(), servers.express()]);
-  for (const call of CALLS) {
-    const request = prepare(requestFor(call, SMALL));
-    await Promise.all([
-      closedLoop(forechart, request, { seconds: 2 * timeScale, connections: CONNECTIONS }),
-      closedLoop(express, anyAnswer(request), { seconds: timeScale }),
-    ]);
-    // Each thread compiles for itself, and lone calls stay on the main one.
-    await closedLoop(forechart, request, { seconds: 2 * timeScale });
+  for (const pool of pools) {
+    for (const call of CALLS) {
+      const [small, usual] = [SMALL, USUAL].map((size) => prepare(requestFor(call, size, pool)));
+      await closedLoop(forechart, usual, { seconds: 2 * timeScale, connections: CONNECTIONS });
+      await Promise.all([
+        closedLoop(forechart, small, { seconds: 2 * timeScale }),
+        closedLoop(express, anyAnswer(small), { seconds: timeScale }),
+      ]);
+    }
   }
   /** The median milliseconds of a lone call, and the floor's. */
   const timeAlone = async (request, seconds) => {
@@ -57,13 +58,13 @@ async function warmServers({ servers, timeScale }) {
 
 export async function* calls(run) {
   const pools = { generated: samplePool, MIMIC: await mimicPool() };
-  const { timeAlone } = await warmServers(run);
+  const { timeAlone } = await warmServers(run, Object.values(pools));
   const rows = [];
   for (const call of CALLS) {
     for (const [name, pool] of Object.entries(pools)) {
       const row = [`\`${call}\``, name];
       for (const size of CHART_SIZES) {
-        const [ours, floor] = await timeAlone(prepare(requestFor(call, size, pool)), 0.1);
+        const [ours, floor] = await timeAlone(prepare(requestFor(call, size, pool)), 0.2);
         row.push(`${ms(ours)}, ${times(ours, floor)}`);
       }
       rows.push(row);

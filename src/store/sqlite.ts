@@ -39,13 +39,17 @@ function guardInPlace(path: string): () => void {
   };
 }
 
-/**
- * Copies the write-ahead log into the file. The log starts anew only if nothing was added during the copy, so the writer
- * makes the last pass, when there is next to nothing left. What fails is left to the next checkpoint.
- */
+/** Copies the write-ahead log into the file, and gives the log's length. What fails is left to the next time. */
+async function copyLog(db: Db): Promise<number> {
+  const result = await sql<{ log: number }>`PRAGMA wal_checkpoint(PASSIVE)`.execute(db).catch(() => undefined);
+  return result?.rows[0]?.log ?? 0;
+}
+
+/** The log starts anew only if nothing was added during a copy. So the writer makes the last one, when little is left. */
 async function checkpoint({ db, scans }: Pick<Database, 'db' | 'scans'>): Promise<void> {
-  for (const connection of [scans, scans, db])
-    await sql`PRAGMA wal_checkpoint(PASSIVE)`.execute(connection).catch(() => undefined);
+  if ((await copyLog(scans)) < MAX_LOG_PAGES / 2) return;
+  await copyLog(scans);
+  await copyLog(db);
 }
 
 function databaseOn(file: Libsql.Database, path: string): Database {

@@ -48,9 +48,9 @@ export function addHookRoutes(app: Express, dependencies: Dependencies): void {
       unread: chart?.gaps.map(({ description }) => description),
       unmapped: chart?.unmapped,
     };
+    sendJson(response, 'application/json', `{"cards":[${sent.join()}]}`);
     metrics.countHook(serviceId, sent.length, chart?.gaps);
     for (const [subject, profile] of profiles) store.drift.add(subject, profile);
-    sendJson(response, 'application/json', `{"cards":[${sent.join()}]}`);
   });
 
   app.post(
