@@ -2,6 +2,7 @@
 
 import type { AnyBundle } from '../bundle/read.js';
 import { ForechartError } from '../platform/errors.js';
+import { once } from '../platform/memo.js';
 import type { Cohort } from '../sources/population/cohort.js';
 import type { Population } from '../sources/population/open.js';
 import { cutOff } from '../tasks/cut-off.js';
@@ -19,7 +20,6 @@ import {
   wasFittedOn,
   wasSeen,
 } from '../tasks/splits.js';
-import { once } from '../platform/memo.js';
 import type { Timeline } from '../timeline/timeline.js';
 
 export type People = Pick<Population, 'name' | 'dir' | 'splits' | 'batches'>;

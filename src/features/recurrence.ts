@@ -1,7 +1,7 @@
 // How a chart has had each of its diagnosis categories, in terms that mean the same for any category.
 
-import { icd10cm } from '../terminology/icd10cm.js';
 import { memoize } from '../platform/memo.js';
+import { icd10cm } from '../terminology/icd10cm.js';
 import { bareCode } from '../timeline/timeline.js';
 import type { Trail } from './history.js';
 import { FADING_DAYS, RECENT_DAYS, streakOf } from './next-visit.js';

@@ -1,7 +1,7 @@
 // The one path from a chart to features, for training and for serving.
 
-import type { Occasion } from '../tasks/task.js';
 import { once } from '../platform/memo.js';
+import type { Occasion } from '../tasks/task.js';
 import { ageInYears, type Sex, type Timeline } from '../timeline/timeline.js';
 import type { Extent, Feature, Lookback } from './feature.js';
 import { type History, historyOf, type Trail, trailsOf } from './history.js';

@@ -5,9 +5,9 @@ import { WHOLE_CHART } from '../features/next-visit.js';
 import { type Charted, contextOf, type TokenIds, visitsOf } from '../features/visit-tokens.js';
 import { shapleyValues } from '../learners/shapley.js';
 import { FIRST_CODE_ID, generatorModel, packVisits } from '../learners/transformer/index.js';
+import { once } from '../platform/memo.js';
 import type { Engine, Graph } from '../tensor/engine.js';
 import { readParameters } from '../tensor/network.js';
-import { once } from '../platform/memo.js';
 import { type Driver, strongestFirst } from './drivers.js';
 import type { Opinion } from './margins.js';
 

@@ -1,4 +1,3 @@
-import { MIMEType } from 'node:util';
 import express, { type NextFunction, type Request, type Response } from 'express';
 import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
@@ -12,7 +11,7 @@ const MB = 1024 * 1024;
 /** So much of each body is always taken, so that large charts cannot crowd out small ones. */
 const UNCOUNTED_BYTES = 256 * 1024;
 const MAX_INFLATING = 4;
-const UTF_8 = /^utf-?8$/i;
+const OTHER_CHARSET = /charset=(?!"?utf-?8\b)/i;
 
 type Middleware = (request: Request<object>, response: Response, next: NextFunction) => void;
 
@@ -71,10 +70,10 @@ function unparsedBodyUpTo(limit: number): Middleware {
     parse(request, response, (error?: unknown) => {
       if (error) return settle(error instanceof ForechartError ? error : explain(error, limit));
       const bytes = request.body as Buffer | undefined;
-      if (bytes?.length) {
-        const charset = new MIMEType(request.headers['content-type']!).params.get('charset') ?? 'utf-8';
-        return settle(UTF_8.test(charset) ? undefined : explain({ status: 415 }, limit));
-      }
+      if (bytes?.length)
+        return settle(
+          OTHER_CHARSET.test(request.headers['content-type']!) ? explain({ status: 415 }, limit) : undefined,
+        );
       settle(
         bytes || request.is('*/*') === null || request.headers['content-length'] === '0'
           ? new ForechartError('invalid-input', 'The request has no body.')

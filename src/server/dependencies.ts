@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { Config } from '../platform/config.js';
 import type { Clock } from '../platform/time.js';
-import type { Store } from '../store/store.js';
 import type { Catalog } from '../services/catalog.js';
+import type { Store } from '../store/store.js';
 import type { Metrics } from './ops/metrics.js';
 import type { Ticket, Traffic } from './ops/traffic.js';
 import type { Provider } from './smart/providers.js';

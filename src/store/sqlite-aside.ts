@@ -21,7 +21,10 @@ const THREADS = 2;
 class AsideDriver extends DummyDriver implements DatabaseConnection {
   #pool: Promise<Piscina<Question, Answer>> | undefined;
 
-  constructor(private readonly path: string) {
+  constructor(
+    private readonly path: string,
+    private readonly assertInPlace: () => void,
+  ) {
     super();
   }
 
@@ -30,6 +33,8 @@ class AsideDriver extends DummyDriver implements DatabaseConnection {
   }
 
   async executeQuery<Row>({ sql, parameters }: Question): Promise<QueryResult<Row>> {
+    // A new connection would make the file again, empty.
+    this.assertInPlace();
     this.#pool ??= import('piscina').then(
       ({ Piscina }) =>
         new Piscina({
@@ -56,9 +61,9 @@ class AsideDriver extends DummyDriver implements DatabaseConnection {
 }
 
 /** For single statements that change no row. Its threads start when they are first needed. */
-export function connectAside(path: string): Db {
+export function connectAside(path: string, assertInPlace: () => void): Db {
   const dialect: Dialect = {
-    createDriver: () => new AsideDriver(path),
+    createDriver: () => new AsideDriver(path, assertInPlace),
     createAdapter: () => new SqliteAdapter(),
     createQueryCompiler: () => new SqliteQueryCompiler(),
     createIntrospector: (db) => new SqliteIntrospector(db),

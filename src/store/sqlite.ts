@@ -58,7 +58,7 @@ function databaseOn(file: Libsql.Database, path: string): Database {
     dialect: new SqliteDialect({ database: reusingStatements(file) }),
     plugins: [replaceNul],
   });
-  const scans = connectAside(path);
+  const scans = connectAside(path, assertInPlace);
   let writes = 0;
   let checkpointing: Promise<void> | undefined;
   const write: Database['write'] = ({ durable }, work) =>

@@ -1,7 +1,7 @@
+import { once } from '../platform/memo.js';
 import type { StandardCode, Vocabulary } from './code-systems.js';
 import { nearestIcd10cm, readIcd10cm } from './icd10cm.js';
 import { memoizeForReleases } from './icd10cm-releases.js';
-import { once } from '../platform/memo.js';
 import { indexRows, readRows, splitList } from './tables.js';
 
 export interface Diagnosis {

@@ -1,6 +1,6 @@
+import { once } from '../platform/memo.js';
 import type { StandardCode } from './code-systems.js';
 import { createNameMatcher, mergeMatches, NO_MATCH, type Phrase, STRENGTHS } from './drug-names.js';
-import { once } from '../platform/memo.js';
 import { readRows, splitList } from './tables.js';
 
 export interface Ingredient {

@@ -1,8 +1,8 @@
 // The releases of ICD-10-CM at hand, and which one speaks for a date. scripts/mappings/build.js lists those behind the
 // shipped tables. Imported ones hold for the whole process, since a process serves one site.
 import { groupBy } from '../platform/groups.js';
-import type { Source, StoredTable } from './imported.js';
 import { memoize, once } from '../platform/memo.js';
+import type { Source, StoredTable } from './imported.js';
 import { readMapping } from './tables.js';
 
 export const FIRST_DAY_OF_ICD10CM = '2015-10-01';

@@ -1,3 +1,4 @@
+import { once } from '../platform/memo.js';
 import { isoDate } from '../platform/time.js';
 import {
   memoizeForReleases,
@@ -9,7 +10,6 @@ import {
   SHIPPED,
   type TabularNotes,
 } from './icd10cm-releases.js';
-import { once } from '../platform/memo.js';
 import { indexRows, readRows } from './tables.js';
 
 /** The code set, by bare dotted code. A code that no release at hand has takes after its nearest ancestor. */

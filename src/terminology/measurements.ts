@@ -1,5 +1,5 @@
-import type { StandardCode } from './code-systems.js';
 import { once } from '../platform/memo.js';
+import type { StandardCode } from './code-systems.js';
 import { readRows, splitList } from './tables.js';
 import { type Conversion, findConversion, type Substance, unitKey } from './units.js';
 

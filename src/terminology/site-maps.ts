@@ -1,7 +1,7 @@
 import { ForechartError } from '../platform/errors.js';
+import { memoize } from '../platform/memo.js';
 import { type StandardCode, systemKey, unknownVocabulary, type VocabularyOf } from './code-systems.js';
 import { nearestIcd10cm, readIcd10cm } from './icd10cm.js';
-import { memoize } from '../platform/memo.js';
 
 /** One local code and a standard one that it stands for. A code may have several rows. */
 export interface CodeMapping {

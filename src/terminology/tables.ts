@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { shippedPath } from '../platform/paths.js';
 import { memoize, once } from '../platform/memo.js';
+import { shippedPath } from '../platform/paths.js';
 
 const NEWLINE = 10;
 const SECTION_KEY = 3;

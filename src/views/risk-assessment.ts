@@ -1,11 +1,11 @@
 import type { CodeableConcept, RiskAssessment } from 'fhir/r4.js';
 import { limitsOf } from '../findings/finding.js';
+import { memoize } from '../platform/memo.js';
 import type { Model, Scores } from '../scoring/model.js';
 import { describeCohort } from '../tasks/onset/definition.js';
 import { meets } from '../tasks/onset/rules.js';
 import { windowOf } from '../tasks/onset/window.js';
 import { icd10cmTitle } from '../terminology/icd10cm.js';
-import { memoize } from '../platform/memo.js';
 import { EVENT_KINDS, type Timeline, type Visit } from '../timeline/timeline.js';
 import { ICD10CM_SYSTEM } from './card.js';
 import { escapeMarkdown } from './markdown.js';

@@ -71,6 +71,7 @@ describe('bad input', () => {
       400,
       /hook: is missing/,
     );
+    expect([400, 415]).toContain((await typed('application/json\u00a0', '{}')).status);
     expectOutcome(await server.http.post(LIKELY), 400, /no body/);
     expectOutcome(await server.post('/cds-services/constructor', body()), 404, /No such service/);
     expectOutcome(await server.post('/cds-services/%E0', body()), 400, /URL/);

@@ -1,11 +1,11 @@
 // A chart's attributes as they were known at one time.
 
+import { memoize } from '../../platform/memo.js';
 import { DAY_MS, utcDay } from '../../platform/time.js';
 import type { Environment, EnvironmentVariable } from '../../sources/environment/environment.js';
 import { setOf } from '../../tasks/codes.js';
 import { isIn } from '../../tasks/warning/definition.js';
 import { diagnosesOf } from '../../tasks/warning/visits.js';
-import { memoize } from '../../platform/memo.js';
 import { isOverBy } from '../../timeline/hospital.js';
 import { homeAt } from '../../timeline/places.js';
 import type { Timeline, TimelineEvent } from '../../timeline/timeline.js';

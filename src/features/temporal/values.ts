@@ -1,8 +1,8 @@
 // The one path from a chart to its temporal features, for training and for serving.
 
+import { memoize } from '../../platform/memo.js';
 import { DAY_MS } from '../../platform/time.js';
 import { icd10cm } from '../../terminology/icd10cm.js';
-import { memoize } from '../../platform/memo.js';
 import { bareCode, type EventKind, firstRecordOf, type Timeline } from '../../timeline/timeline.js';
 import {
   type Attribute,

@@ -1,8 +1,8 @@
 // The Excludes1 notes that govern a code, and whether a note's words say more than the code that it points at.
+import { memoize } from '../../platform/memo.js';
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
 import { CATEGORY_LENGTH, dotted, icd10cm, icd10cmTitle, noteOwners, ownNotes } from '../../terminology/icd10cm.js';
 import { memoizeForReleases, type NotedRelease, perRelease } from '../../terminology/icd10cm-releases.js';
-import { memoize } from '../../platform/memo.js';
 
 export interface ExclusionNote {
   /** The code, block or chapter at which it is printed. */

@@ -1,8 +1,8 @@
 // The code-first and use-additional-code notes that leave no choice. Those that say "if applicable" are not raised.
+import { memoize } from '../../platform/memo.js';
 import { parseNote, type CodeReferences } from '../../terminology/icd10cm-references.js';
 import { dotted, icd10cm, icd10cmTitle, noteOwners, ownNotes } from '../../terminology/icd10cm.js';
 import { type NotedRelease, notesOn, perRelease } from '../../terminology/icd10cm-releases.js';
-import { memoize } from '../../platform/memo.js';
 import type { CodeIndex } from './code-index.js';
 import { listCodes, makeEdit, type Edit } from './edit.js';
 import { loadRuleTable, type Requirement } from './rule-table.js';

@@ -1,4 +1,5 @@
 // Whether a claim of the date could carry the code. Where the releases at hand cannot tell, nothing is raised.
+import { memoize } from '../../platform/memo.js';
 import { type Release, releaseOn, SHIPPED, unlistedPeriod } from '../../terminology/icd10cm-releases.js';
 import {
   billablePeriod,
@@ -9,7 +10,6 @@ import {
   undotted,
   WELL_FORMED,
 } from '../../terminology/icd10cm.js';
-import { memoize } from '../../platform/memo.js';
 import { makeEdit, type Certainty, type Edit } from './edit.js';
 import { loadRuleTable } from './rule-table.js';
 

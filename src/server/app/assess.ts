@@ -1,11 +1,11 @@
 // What each service makes of the chart, on the same occasion as its hook.
 
 import type { Occasion } from '../../findings/finding.js';
+import { liveOccasion, reportsFor } from '../../services/cards.js';
+import type { Service } from '../../services/services.js';
 import { findVisit, latestVisit, type Timeline, type Visit } from '../../timeline/timeline.js';
 import type { Context, SectionDraft } from '../../views/app/draft.js';
 import { auditSection, likelySection, onsetSection, warningSection } from '../../views/app/sections.js';
-import { liveOccasion, reportsFor } from '../../services/cards.js';
-import type { Service } from '../../services/services.js';
 
 export interface Question extends Context {
   readonly encounterId?: string;

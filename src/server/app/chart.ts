@@ -3,6 +3,8 @@
 import type { FhirResource } from 'fhir/r4.js';
 import { ForechartError } from '../../platform/errors.js';
 import { parseAnswer, ReadFailure } from '../../platform/http.js';
+import type { Catalog } from '../../services/catalog.js';
+import { chartQueries, type Service } from '../../services/services.js';
 import { ChartReader } from '../../sources/fhir/chart-reader.js';
 import type { Chart } from '../../sources/fhir/chart.js';
 import { FhirClient } from '../../sources/fhir/client.js';
@@ -11,8 +13,6 @@ import { type Context, isContextEncounter, type Query } from '../../sources/fhir
 import type { Read } from '../../sources/fhir/shared-reads.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Gap, Timeline } from '../../timeline/timeline.js';
-import type { Catalog } from '../../services/catalog.js';
-import { chartQueries, type Service } from '../../services/services.js';
 import { coverageOf } from '../smart/scopes.js';
 import { type Access, isTokenRefused } from './access.js';
 

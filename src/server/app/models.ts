@@ -1,13 +1,13 @@
 // The model page's data.
 
 import type { Model } from '../../scoring/model.js';
+import type { Catalog } from '../../services/catalog.js';
+import { inReadingOrder, kindOf, type Service } from '../../services/services.js';
 import { type Tally, tallyOf, type Usage } from '../../store/card-usage.js';
 import type * as Api from '../../views/app/api.js';
 import { validationOf } from '../../views/app/validation.js';
 import { OVERRIDE_REASONS } from '../../views/card.js';
 import { describeRule } from '../../views/rule-phrases.js';
-import type { Catalog } from '../../services/catalog.js';
-import { inReadingOrder, kindOf, type Service } from '../../services/services.js';
 
 const serviceOf = (model: Model, { services }: Catalog): Service | undefined =>
   [...services.values()].find(({ models }) => models.includes(model));

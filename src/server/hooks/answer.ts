@@ -3,6 +3,8 @@ import { ForechartError } from '../../platform/errors.js';
 import { OUT_OF_TIME } from '../../platform/http.js';
 import { DAY_MS } from '../../platform/time.js';
 import { canonicalUrl } from '../../platform/urls.js';
+import { cardsFor, liveOccasion, type Said } from '../../services/cards.js';
+import type { Service } from '../../services/services.js';
 import { ChartReader, type Connection } from '../../sources/fhir/chart-reader.js';
 import { Dates } from '../../sources/fhir/dates.js';
 import { readEncounters } from '../../sources/fhir/encounters.js';
@@ -13,9 +15,7 @@ import type { Read } from '../../sources/fhir/shared-reads.js';
 import { toTimeline } from '../../sources/fhir/to-timeline.js';
 import type { Terminology } from '../../terminology/terminology.js';
 import { findVisit, latestVisit, presentFor, type Timeline, type Visit } from '../../timeline/timeline.js';
-import { cardsFor, liveOccasion, type Said } from '../../services/cards.js';
 import type { Caller } from '../dependencies.js';
-import type { Service } from '../../services/services.js';
 import { type HookRequest, isClinician, isDischarge } from './request.js';
 
 export interface Answer extends Said {

@@ -3,9 +3,9 @@
 import { z } from 'zod';
 import { parseSpan } from '../../platform/time.js';
 import { validate } from '../../platform/validate.js';
+import type { Service } from '../../services/services.js';
 import type { FeedbackRecord } from '../../store/store.js';
 import { WRONG_RECIPIENT } from '../../views/card.js';
-import type { Service } from '../../services/services.js';
 
 export const MAX_BATCH = 10_000;
 const MAX_COMMENT_LENGTH = 100_000;

@@ -3,8 +3,8 @@
 import { z } from 'zod';
 import { ForechartError } from '../../platform/errors.js';
 import { validate } from '../../platform/validate.js';
-import { FHIR_ID, targetOf } from '../../sources/fhir/elements.js';
 import type { Service } from '../../services/services.js';
+import { FHIR_ID, targetOf } from '../../sources/fhir/elements.js';
 
 const id = z.string().regex(FHIR_ID, 'must be a bare FHIR id');
 /** The specification forbids `null` for what is absent, and clients send it. */

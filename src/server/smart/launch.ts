@@ -4,12 +4,12 @@
 import { hash } from 'node:crypto';
 import type { JWTPayload } from 'jose';
 import { ForechartError } from '../../platform/errors.js';
+import { chartQueries } from '../../services/services.js';
 import { targetOf } from '../../sources/fhir/elements.js';
 import type * as Api from '../../views/app/api.js';
 import { claimedRoles, personOf } from '../auth/claims.js';
 import type { Dependencies } from '../dependencies.js';
 import { isClinician } from '../hooks/request.js';
-import { chartQueries } from '../../services/services.js';
 import { followLink } from './card-links.js';
 import { findProvider, type Provider } from './providers.js';
 import { chartScopes } from './scopes.js';

@@ -88,6 +88,7 @@ export class ChartThread {
       runGraph: (graph, rows) => graphs[graph]!.run(rows),
       logError: (message) => logger.error(message),
     });
+    worker.unref();
     worker.on('error', (error) => this.#report(error));
     worker.on('exit', () => {
       const hadLoaded = this.#catalog !== undefined;

@@ -1,7 +1,7 @@
 // A shard's lines as rows, and their cells as ids, dates and numbers.
 
-import { DAY_MS, isoDate, parseSpan } from '../../platform/time.js';
 import { memoize } from '../../platform/memo.js';
+import { DAY_MS, isoDate, parseSpan } from '../../platform/time.js';
 import { CellError, type DateOrder, parseDay, parseNumber } from '../cells.js';
 import type { Broken } from '../population/tally.js';
 import { BETWEEN_CELLS, BETWEEN_PARTS, type FileLayout, type OmopLayout } from './shard.js';

@@ -1,10 +1,10 @@
 // What a row is about. It has up to three names for that: its source concept, its source value and its standard concept.
 // The source's own code comes first, since the way back from a standard concept loses detail.
 
+import { memoize } from '../../platform/memo.js';
 import { loadIcd9Rows } from '../../terminology/diagnoses.js';
 import { FIRST_DAY_OF_ICD10CM } from '../../terminology/icd10cm-releases.js';
 import { FIRST_LOCAL_CONCEPT } from '../../terminology/import/athena.js';
-import { memoize } from '../../platform/memo.js';
 import type { Coding, Concept, Terminology } from '../../terminology/terminology.js';
 import type { Term } from '../fhir/facts.js';
 import type { Row } from './rows.js';
