@@ -44,6 +44,8 @@ class AsideDriver extends DummyDriver implements DatabaseConnection {
           minThreads: 0,
           maxThreads: THREADS,
           idleTimeout: Infinity,
+          // libsql frees its rows from the event loop, which a thread that waits on atomics never returns to.
+          atomics: 'disabled',
         }),
     );
     const answer = await (await this.#pool).run({ sql, parameters });

@@ -2,6 +2,8 @@
 
 import Libsql from 'libsql';
 import { Piscina } from 'piscina';
+import { once } from '../platform/memo.js';
+import { reusingStatements } from './sqlite-statements.js';
 
 export interface Question {
   readonly sql: string;
@@ -11,15 +13,15 @@ export interface Question {
 /** The rows are JSON, which crosses threads faster than objects do. */
 export type Answer = { readonly rows: string } | Pick<NodeJS.ErrnoException, 'name' | 'code' | 'message'>;
 
-let file: Libsql.Database | undefined;
+const database = once(() => {
+  const file = new Libsql(Piscina.workerData as string);
+  file.exec('PRAGMA busy_timeout = 5000; PRAGMA fullfsync = ON');
+  return reusingStatements(file);
+});
 
 export default function ask({ sql, parameters }: Question): Answer {
   try {
-    if (!file) {
-      file = new Libsql(Piscina.workerData as string);
-      file.exec('PRAGMA busy_timeout = 5000; PRAGMA fullfsync = ON');
-    }
-    return { rows: JSON.stringify(file.prepare(sql).all(parameters)) };
+    return { rows: JSON.stringify(database().prepare(sql).all(parameters)) };
   } catch (error) {
     const { name, code, message } = error as NodeJS.ErrnoException;
     return { name, code, message };

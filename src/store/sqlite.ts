@@ -1,33 +1,20 @@
 import { closeSync, mkdirSync, openSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { Kysely, sql, type SqliteDatabase, SqliteDialect, type SqliteStatement } from 'kysely';
+import { Kysely, sql, SqliteDialect } from 'kysely';
 import Libsql from 'libsql';
 import pLimit from 'p-limit';
 import { ForechartError } from '../platform/errors.js';
 import { type Database, type Db, migrate, replaceNul } from './database.js';
 import { connectAside } from './sqlite-aside.js';
+import { reusingStatements } from './sqlite-statements.js';
 
 export const DATABASE_FILE = 'forechart.db';
-const MAX_PREPARED = 500;
 const WRITES_PER_CHECKPOINT = 250;
 /** 64 MB. A commit that makes the log this long is followed by SQLite's own checkpoint, on the writer's thread. */
 const MAX_LOG_PAGES = 16_000;
 
 /** Waiting for SQLite's lock blocks the thread, so another connection on this thread could never give the lock up. */
 const inTurn = pLimit(1);
-
-/** libsql as Kysely's SQLite driver, with each statement prepared once. */
-function reusingStatements(file: Libsql.Database): SqliteDatabase {
-  const statements = new Map<string, SqliteStatement>();
-  return {
-    close: () => void file.close(),
-    prepare(sql) {
-      if (statements.size > MAX_PREPARED) statements.clear();
-      if (!statements.has(sql)) statements.set(sql, file.prepare(sql));
-      return statements.get(sql)!;
-    },
-  };
-}
 
 /** SQLite goes on writing to a file that was deleted or replaced, and all of that is lost when it closes. */
 function guardInPlace(path: string): () => void {
