@@ -9,7 +9,9 @@ import { connectAside } from './sqlite-aside.js';
 import { reusingStatements } from './sqlite-statements.js';
 
 export const DATABASE_FILE = 'forechart.db';
-const WRITES_PER_CHECKPOINT = 250;
+const WRITES_PER_CHECKPOINT = 100;
+const MAX_COPIES = 12;
+const FEW_PAGES = 32;
 /** 64 MB. A commit that makes the log this long is followed by SQLite's own checkpoint, on the writer's thread. */
 const MAX_LOG_PAGES = 16_000;
 
@@ -34,8 +36,10 @@ async function copyLog(db: Db): Promise<number> {
 
 /** The log starts anew only if nothing was added during a copy. So the writer makes the last one, when little is left. */
 async function checkpoint({ db, scans }: Pick<Database, 'db' | 'scans'>): Promise<void> {
-  if ((await copyLog(scans)) < MAX_LOG_PAGES / 2) return;
-  await copyLog(scans);
+  let [before, pages] = [0, await copyLog(scans)];
+  if (pages < MAX_LOG_PAGES / 2) return;
+  for (let copies = 1; copies < MAX_COPIES && pages - before > FEW_PAGES; copies++)
+    [before, pages] = [pages, await copyLog(scans)];
   await copyLog(db);
 }
 
