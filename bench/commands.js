@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { formatCount } from '../dist/evaluation/table.js';
+import { formatCount } from '../dist/platform/counts.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { bundleOf } from './hook-charts.js';
 import { percentile } from './hook-load.js';

@@ -2,7 +2,7 @@
 
 import { availableParallelism } from 'node:os';
 import { setTimeout } from 'node:timers/promises';
-import { formatCount } from '../dist/evaluation/table.js';
+import { formatCount } from '../dist/platform/counts.js';
 import { mimicPool, requestFor, samplePool, SERVICES } from './hook-charts.js';
 import { closedLoop, openLoop, percentile, prepare } from './hook-load.js';
 

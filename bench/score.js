@@ -10,7 +10,8 @@ import { availableParallelism, cpus, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
-import { formatCount, formatTable } from '../dist/evaluation/table.js';
+import { formatTable } from '../dist/evaluation/table.js';
+import { formatCount } from '../dist/platform/counts.js';
 import { shippedPath } from '../dist/platform/paths.js';
 import { AT, writeExport } from './score-patients.js';
 

@@ -30,8 +30,8 @@ try {
   console.log(`${cpus().length} × ${cpus()[0].model}, Node ${process.versions.node}`);
   const records = Array.from({ length: ENCOUNTERS }, (_, index) => audit(index));
   await time('Store 25,000 audits', 1, () => worklist.recordAll(CLIENT, records, now));
-  await time('Repeat an audit', 2000, (run) => worklist.record(CLIENT, records[run], now));
-  await time('Store a new audit', 200, (run) => worklist.record(CLIENT, audit(ENCOUNTERS + run), now));
+  await time('Repeat an audit', 2000, (run) => worklist.recordAll(CLIENT, [records[run]], now));
+  await time('Store a new audit', 200, (run) => worklist.recordAll(CLIENT, [audit(ENCOUNTERS + run)], now));
   await time('List the first 50 open findings', 9, () => worklist.list(user, { ...page, state: ['open'] }, now));
   await time('List 50 from the 90,000th', 9, () => worklist.list(user, { ...page, offset: 90_000 }, now));
   await time('List 50 of one code, by date', 9, () =>

@@ -1,7 +1,8 @@
 // The part of `forechart score` that audits past encounters.
 
-import { formatCount, formatTable } from '../evaluation/table.js';
+import { formatTable } from '../evaluation/table.js';
 import type { Config } from '../platform/config.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { writeWhole } from '../platform/files.js';
 import { parseAsOf, parseSpan } from '../platform/time.js';

@@ -1,4 +1,5 @@
-import { formatCount, formatPercent, formatTable } from '../evaluation/table.js';
+import { formatPercent, formatTable } from '../evaluation/table.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import type { DateOrder } from '../sources/cells.js';

@@ -3,8 +3,9 @@
 import { existsSync } from 'node:fs';
 import { installBundle, installedTasks, installsOf, rollBack } from '../bundle/installed.js';
 import { readBundle, readMetrics } from '../bundle/read.js';
-import { formatCount, formatPercent, formatScore, formatTable } from '../evaluation/table.js';
+import { formatPercent, formatScore, formatTable } from '../evaluation/table.js';
 import { type Config, readConfig } from '../platform/config.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { describeDrift } from '../services/drift.js';
 import { assertScores, loadTask, modelFolders, withReviews } from '../services/models.js';

@@ -3,7 +3,7 @@
 import { extname, resolve } from 'node:path';
 import type { Redis } from 'ioredis';
 import { isWarning } from '../bundle/warning.js';
-import { formatCount } from '../evaluation/table.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkCsvPath, checkOutputPath } from '../platform/files.js';
 import { defaultThreads } from '../platform/threads.js';

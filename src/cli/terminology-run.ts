@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
-import { formatCount } from '../evaluation/table.js';
 import { readConfig } from '../platform/config.js';
+import { formatCount } from '../platform/counts.js';
 import { csvCell } from '../platform/csv.js';
 import { ForechartError } from '../platform/errors.js';
 import { checkCsvPath, writeWhole } from '../platform/files.js';

@@ -5,7 +5,7 @@ import { Readable } from 'node:stream';
 import type { AnyBundle } from '../bundle/read.js';
 import { formatCoverage } from '../evaluation/format.js';
 import { historyOf, judgedSample, type People, plainRule, trainingExposure } from '../evaluation/sample.js';
-import { formatCount } from '../evaluation/table.js';
+import { formatCount } from '../platform/counts.js';
 import { openPopulation, type Population } from '../sources/population/open.js';
 import { describeRule, type Exposure, PARTS } from '../tasks/splits.js';
 import type { Terminology } from '../terminology/terminology.js';

@@ -1,7 +1,7 @@
 // The part of `forechart score` that lists whom to enrol in care management.
 
-import { formatCount } from '../evaluation/table.js';
 import type { Config } from '../platform/config.js';
+import { formatCount } from '../platform/counts.js';
 import { ForechartError } from '../platform/errors.js';
 import { DAY_MS, isoDate } from '../platform/time.js';
 import { listWarnings } from '../population/warnings.js';

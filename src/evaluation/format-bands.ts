@@ -1,5 +1,6 @@
+import { formatCount } from '../platform/counts.js';
 import type { Band } from './metrics.js';
-import { formatCount, formatPercent, formatTable } from './table.js';
+import { formatPercent, formatTable } from './table.js';
 
 export function bandTable(title: string, bands: readonly Band[]): string {
   return formatTable(

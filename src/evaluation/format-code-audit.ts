@@ -1,6 +1,7 @@
+import { formatCount } from '../platform/counts.js';
 import type { AuditFigures, CompanionFigures } from './code-audit.js';
 import { bandTable } from './format-bands.js';
-import { formatCount, formatScore, formatTable } from './table.js';
+import { formatScore, formatTable } from './table.js';
 
 export function auditTables({ labels, calibration, companions }: AuditFigures): string[] {
   const main = [

@@ -1,9 +1,10 @@
+import { formatCount } from '../platform/counts.js';
 import { MIN_CATEGORIES, MIN_PEOPLE } from './breakdown.js';
 import { bandTable } from './format-bands.js';
 import type { ExtraFigures, Recalls } from './next-visit-extras.js';
 import type { GroupFigures, NextVisitFigures } from './next-visit.js';
 import type { RankingScores } from './ranking.js';
-import { formatCount, formatScore, formatTable } from './table.js';
+import { formatScore, formatTable } from './table.js';
 
 const LEGEND =
   `In brackets: own history, then most common. A dash: fewer than ${MIN_PEOPLE} people, or ${MIN_CATEGORIES} categories, have the cases that the figure needs. ` +

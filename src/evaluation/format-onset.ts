@@ -1,6 +1,7 @@
+import { formatCount } from '../platform/counts.js';
 import type { Attrition } from '../tasks/onset/examples.js';
 import { type OnsetFigures, REPORTED_PERCENTS } from './onset.js';
-import { formatCount, formatScore, formatTable } from './table.js';
+import { formatScore, formatTable } from './table.js';
 
 const signed = (value: number): string => `${value < 0 ? '' : '+'}${formatScore(value)}`;
 

@@ -1,9 +1,10 @@
+import { formatCount } from '../platform/counts.js';
 import type { Coverage } from './coverage.js';
 import type { Report } from './evaluate.js';
 import { auditTables } from './format-code-audit.js';
 import { nextVisitTables } from './format-next-visit.js';
 import { onsetTables } from './format-onset.js';
-import { formatCount, formatTable } from './table.js';
+import { formatTable } from './table.js';
 import { warningTables } from './warning/format.js';
 
 export function formatReport(report: Report): string {

@@ -1,6 +1,5 @@
 // Markdown with aligned columns, which reads well in a terminal and in a model card.
 
-export { formatCount } from '../platform/counts.js';
 export const formatScore = (score: number | undefined): string => score?.toFixed(3) ?? '-';
 export const formatPercent = (share: number): string => `${Number((100 * share).toPrecision(3))}%`;
 

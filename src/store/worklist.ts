@@ -32,11 +32,7 @@ export interface ExportedFinding extends StoredFinding {
 export class Worklist {
   constructor(private readonly database: Database) {}
 
-  /** Stores one audit of an encounter for a client, which is a `Caller`'s id. */
-  record(client: string, record: AuditRecord, now: number): Promise<Changes> {
-    return this.recordAll(client, [record], now);
-  }
-
+  /** Stores audits for a client, which is a `Caller`'s id. A hook's goes with its cards, through `Store.recordCall`. */
   recordAll(client: string, records: readonly AuditRecord[], now: number): Promise<Changes> {
     return recordAudits(this.database, client, records, now);
   }

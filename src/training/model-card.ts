@@ -1,10 +1,11 @@
 // The outline is the nine groups of source attributes that ONC's HTI-1 rule lists for a predictive intervention.
 
 import { formatReport } from '../evaluation/format.js';
-import { formatCount, formatTable } from '../evaluation/table.js';
+import { formatTable } from '../evaluation/table.js';
 import { formatFairness, formatSummary } from '../evaluation/validation/tables.js';
 import type { Lookback } from '../features/feature.js';
 import type { Range } from '../features/ranges.js';
+import { formatCount } from '../platform/counts.js';
 import { auditCardText } from './code-audit/card.js';
 import { nextVisitCardText } from './next-visit/card.js';
 import { onsetCardText } from './onset/card.js';

@@ -266,7 +266,7 @@ describe('who sees what', () => {
   test("the worklist and the model page need a role, and show only the issuer's data", async () => {
     const store = closeAfterAll(await Store.open({ dataDir: server.dataDir }));
     for (const client of ['a', 'b'])
-      await store.worklist.record(client, audit({ patientId: `of-${client}` }), time.now);
+      await store.worklist.recordAll(client, [audit({ patientId: `of-${client}` })], time.now);
     const [visitor, coder, abroad] = [
       await staff('visitor'),
       await staff('coder'),

@@ -39,7 +39,7 @@ export function retentionChecks(newDatabase: NewDatabase) {
     await record(audit({ comparisons: [comparison()], codes: ['J18.9'] }));
     await coder.decide((await coder.findings())[0], 'accept').expect(200);
     // As old a stay, but its finding is raised later.
-    await store.worklist.record(EHR, audit({ encounterId: 'audited-late' }), NOW + 20 * DAY_MS);
+    await store.worklist.recordAll(EHR, [audit({ encounterId: 'audited-late' })], NOW + 20 * DAY_MS);
     const manager = await as('max', ['manager']);
     const draw = () => manager.post('/reviews', { title: 'June', codes: ['E11'] }).expect(201);
     await draw();

@@ -81,7 +81,7 @@ export function durabilityChecks(newDatabase: NewDatabase) {
       );
       // Audits land before, among and after the decisions. One that comes first makes both coders' version stale.
       const withAudit = index % 2 === 1;
-      if (withAudit) await sleep(index % 15).then(() => worklist.record(EHR, revised, NOW));
+      if (withAudit) await sleep(index % 15).then(() => worklist.recordAll(EHR, [revised], NOW));
       const statuses = await Promise.all(racing);
       expect(statuses.toSorted().join()).toMatch(withAudit ? /^(200|409),409$/ : /^200,409$/);
       expected.set(open.id, ['accepted', 'queried'][statuses.indexOf(200)] ?? 'open');

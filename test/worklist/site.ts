@@ -74,7 +74,7 @@ export async function site(newDatabase: NewDatabase) {
     store,
     coder: await signIn(server.url, 'ann', ['coder'], { name: 'Ann Coder' }),
     as: (sub: string, roles: string[], more = {}) => signIn(server.url, sub, roles, more),
-    record: (record: AuditRecord, client = EHR) => store.worklist.record(client, record, NOW),
+    record: (record: AuditRecord, client = EHR) => store.worklist.recordAll(client, [record], NOW),
   };
 }
 

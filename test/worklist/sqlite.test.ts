@@ -19,7 +19,7 @@ test('a database in the first format opens whole', async () => {
   const store = await openStore(database);
   await store.recordFeedback([{ row: before[1]![0] }]);
   expect(await store.useToken('ehr', 'jti-1', NOW, NOW)).toBe(false);
-  expect(await store.worklist.record('', audit(), NOW)).toMatchObject({ added: 1 });
+  expect(await store.worklist.recordAll('', [audit()], NOW)).toMatchObject({ added: 1 });
   expect(await contents()).toMatchObject(before);
   const again = { ...before[0]![0], uuid: 'again', user_id: 'anyone', fingerprint: 'print-1', delivery: 'shown' };
   expect(await store.recordCall({ cards: [again] })).toMatchObject([{ delivery: 'suppressed' }]);

@@ -122,7 +122,7 @@ export function storeChecks(newDatabase: NewDatabase) {
     const changes = await Promise.all([
       store.worklist.recordAll(EHR, records, NOW),
       store.worklist.recordAll(EHR, records.toReversed(), NOW),
-      ...records.slice(0, 20).map((record) => store.worklist.record(EHR, record, NOW)),
+      ...records.slice(0, 20).map((record) => store.worklist.recordAll(EHR, [record], NOW)),
     ]);
     expect(changes.reduce((sum, { added, updated }) => sum + added + updated, 0)).toBe(120);
     expect(await database.query('select finding from finding_history')).toHaveLength(120);

@@ -1,7 +1,8 @@
 // The validation report's tables, for its page and for a model card alike.
 
+import { formatCount } from '../../platform/counts.js';
 import type { Estimate } from '../intervals.js';
-import { formatCount, formatPercent, formatScore, formatTable } from '../table.js';
+import { formatPercent, formatScore, formatTable } from '../table.js';
 import { type Attrition, type Compared, type Count, type Figures, MIN_CELL, type Validation } from './report.js';
 
 export interface Table {

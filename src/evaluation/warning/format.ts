@@ -1,8 +1,9 @@
+import { formatCount } from '../../platform/counts.js';
 import type { Attrition } from '../../tasks/warning/examples.js';
 import { bandTable } from '../format-bands.js';
 import { attritionTable, formatGain } from '../format-onset.js';
 import type { Tested } from '../paired-tests.js';
-import { formatCount, formatPercent, formatScore, formatTable } from '../table.js';
+import { formatPercent, formatScore, formatTable } from '../table.js';
 import { type Contender, ENROLLED_PERCENTS, FLAGGED_PERCENT, type WarningFigures } from './evaluate.js';
 import type { Avoided } from './simulation.js';
 

@@ -1,5 +1,6 @@
 import type { AuditBundle, AuditLearner, Cut } from '../../bundle/code-audit.js';
-import { formatCount, formatScore, formatTable } from '../../evaluation/table.js';
+import { formatScore, formatTable } from '../../evaluation/table.js';
+import { formatCount } from '../../platform/counts.js';
 import type { CardText } from '../model-card.js';
 import type { AuditRecord } from './train.js';
 

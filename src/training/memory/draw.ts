@@ -1,7 +1,7 @@
 // The second reading of inputs that do not fit in memory: each person is kept or let go by a seeded lot.
 
 import { judgedSample, type People, type Sample } from '../../evaluation/sample.js';
-import { formatCount } from '../../evaluation/table.js';
+import { formatCount } from '../../platform/counts.js';
 import { groupBy } from '../../platform/groups.js';
 import { lotOf } from '../../tasks/splits.js';
 import { compareText, type Timeline } from '../../timeline/timeline.js';

@@ -1,6 +1,7 @@
 import type { WarningBundle } from '../../bundle/warning.js';
-import { formatCount, formatPercent, formatScore, formatTable } from '../../evaluation/table.js';
+import { formatPercent, formatScore, formatTable } from '../../evaluation/table.js';
 import { formatAvoided, formatWarningAttrition } from '../../evaluation/warning/format.js';
+import { formatCount } from '../../platform/counts.js';
 import { describeDays } from '../../tasks/onset/window.js';
 import type { CardText } from '../model-card.js';
 import { GROUP_PERCENT } from './groups.js';

@@ -1,6 +1,7 @@
 // A discovery's tables and sentences, for the terminal and for the page.
 
-import { formatCount, formatPercent, formatScore, formatTable } from '../../evaluation/table.js';
+import { formatPercent, formatScore, formatTable } from '../../evaluation/table.js';
+import { formatCount } from '../../platform/counts.js';
 import type { Discovery } from '../../training/discovery/discover.js';
 
 export interface Table {
