@@ -7,11 +7,18 @@ import { pipeline } from 'node:stream/promises';
 import { ForechartError } from './errors.js';
 
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+const MAX_REMOVALS = 15;
 const doomed = new Set<string>();
 
-/** Another thread may still be adding to a folder, hence the retries. */
+/** Another thread may still be adding to a folder. Node's own retries do not look again for what was added. */
 export function removeTree(path: string): void {
-  rmSync(path, { recursive: true, force: true, maxRetries: 5 });
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return rmSync(path, { recursive: true, force: true, maxRetries: 1 });
+    } catch (error) {
+      if (attempt === MAX_REMOVALS) throw error;
+    }
+  }
 }
 
 const removeDoomed = (): void => doomed.forEach(removeTree);
